@@ -111,6 +111,8 @@ class Scheduler {
       part.lanes &= ~lanes_leaving(instruction);
     } else if (opcode == "BSSY") {
       barriers_[instruction.operands[0].text] = part.lanes;
+    } else if (opcode == "BREAK") {
+      barriers_[instruction.operands.back().text] &= ~lanes_leaving(instruction);
     } else if (opcode == "BSYNC" || opcode == "BAR") {
       part.waits_at = opcode == "BAR" ? opcode : instruction.operands[0].text;
     } else {
