@@ -40,7 +40,7 @@ std::optional<Stack> find_stack(const Listing& listing) {
     if (replaces_it || base::contains(statement.text, "[R1+-")) return std::nullopt;
     is_used = true;
   }
-  return Stack{is_used ? std::nullopt : std::optional(first.word)};
+  return Stack{first.word, is_used};
 }
 
 BorrowedRegisters::BorrowedRegisters(const RegisterState& state, const RegisterSet& kept,
@@ -53,8 +53,9 @@ std::optional<int> BorrowedRegisters::take_from(const RegisterSet& set, int firs
                                                 int size) {
   const RegisterSet offered = set & ~kept_;
   for (int index = first; index + size <= end; index += size) {
-    if (!offered[index] || !offered[index + size - 1]) continue;
-    kept_.set(index).set(index + size - 1);
+    const RegisterSet wanted = registers_below(size) << static_cast<std::size_t>(index);
+    if ((offered & wanted) != wanted) continue;
+    kept_ |= wanted;
     if (index < kFirstPredicateBit) top_ = std::max(top_, index + size);
     return index;
   }
@@ -101,10 +102,11 @@ void BorrowedRegisters::save(Assembler& out) const {
   // The value to save may be a few cycles from its register.
   Word pause = op::nop().stall(kGuardLatency);
   if (must_settle_) write_settling(out);
-  if (spills() && !state_.quiet[static_cast<int>(Reg::stack)]) {
-    const std::optional<Word>& load = stack_.value().load_pointer;
-    if (load) out.copy(load->without_reuse().signals_result(state_.idlest).stall(2));
-    pause = load ? pause.after(state_.idlest) : pause.after(kAllScoreboards);
+  if (spills() && (state_.is_first || !state_.quiet[static_cast<int>(Reg::stack)])) {
+    const Stack& stack = stack_.value();
+    const bool loads = state_.is_first || !stack.is_used;
+    if (loads) out.copy(stack.load_pointer.without_reuse().signals_result(state_.idlest).stall(2));
+    pause = loads ? pause.after(state_.idlest) : pause.after(kAllScoreboards);
   }
   out.emit(pause);
   for (std::size_t number = 0; number < spilled_.size(); ++number) {

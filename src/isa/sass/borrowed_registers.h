@@ -17,8 +17,9 @@ void write_settling(Assembler& out);
 
 // The lane's own stack, where nothing of the kernel's lies beyond the top.
 struct Stack {
-  // Set where the kernel never uses the pointer, and so gives no way to wait until it is loaded.
-  std::optional<Word> load_pointer;
+  Word load_pointer;  // The kernel's first instruction.
+  // If the kernel never uses the pointer, it gives no way to wait until that is loaded.
+  bool is_used = false;
 };
 
 // Nothing if the kernel has none that probes can trust.
@@ -35,7 +36,7 @@ class BorrowedRegisters {
   BorrowedRegisters(const RegisterState& state, const RegisterSet& kept,
                     const std::optional<Stack>& stack, std::size_t slots_in_use = 0);
 
-  // `size` is 1 or 2. These two throw base::Error if they need a stack and there is none.
+  // `size` is 1, 2 or 4. These two throw base::Error if they need a stack and there is none.
   Reg take(int size);
   Pred take_predicate();
   std::optional<Reg> take_if_free(int size);

@@ -46,6 +46,18 @@ void CounterBuffer::find_shard(Assembler& out, Reg address, Reg temporary, Score
       op::multiply_add_wide(address, temporary, layout_.stride * kSlotBytes).stall(kLaneLatency));
 }
 
+std::uint32_t CounterBuffer::reach_control(Steps& steps, Reg address, Reg temporary) const {
+  constexpr std::size_t kFarthest = std::size_t{1} << 22;
+  const std::size_t offset = wire::control_offset(layout_);
+  if (offset > kFarthest || steps.out().generation().encoding == Encoding::blackwell) {
+    find_control(steps, address, temporary);
+    return 0;
+  }
+  steps.compute_together({op::mov_argument(address, bank_offset_),
+                          op::mov_argument(high_half(address), bank_offset_ + 4)});
+  return static_cast<std::uint32_t>(offset);
+}
+
 void CounterBuffer::find_control(Steps& steps, Reg address, Reg temporary) const {
   steps.compute(op::mov(temporary, static_cast<std::uint32_t>(wire::control_offset(layout_))));
   steps.fetch(op::load_argument_wide(address, bank_offset_));

@@ -22,6 +22,8 @@ class CounterBuffer {
   void find_shard(Assembler& out, Reg address, Reg temporary, Scoreboard board) const;
   // Likewise for the wire::ProbeControl.
   void find_control(Steps& steps, Reg address, Reg temporary) const;
+  // Quicker, but may stop short of it. Returns the distance that is left for an access's offset.
+  std::uint32_t reach_control(Steps& steps, Reg address, Reg temporary) const;
 
  private:
   std::uint32_t bank_offset_;

@@ -184,6 +184,9 @@ Word mov(Reg to, UReg from) {
 Word mov_wide(Reg to, UReg from) {
   return Builder(0xe25, 0x0f8e00ff).to(to).a(Reg::zero).b(from);
 }
+Word mov_argument(Reg to, std::uint32_t bank_offset) {
+  return Builder(0xa02, 0xf00).to(to).field(38, 16, bank_offset);
+}
 Word add(Reg to, Reg a, std::uint32_t b) {
   return Builder(0x810, 0x07ffe0ff).to(to).a(a).b(b);
 }
@@ -359,6 +362,9 @@ Word store(Reg address, std::uint32_t offset, Reg value) {
 }
 Word store_wide(Reg address, std::uint32_t offset, Reg value) {
   return store(address, offset, value).with(73, 3, 5);
+}
+Word store_four(Reg address, std::uint32_t offset, Reg values) {
+  return store(address, offset, values).with(73, 3, 6);
 }
 Word store_on_stack(std::int32_t offset, Reg value) {
   return Builder(0x387, 0x100800).a(Reg::stack).b(value).field(40, 24, offset);

@@ -97,6 +97,8 @@ Word nop();
 Word mov(Reg to, std::uint32_t value);
 Word mov(Reg to, UReg from);
 Word mov_wide(Reg to, UReg from);
+// Before sm_100.
+Word mov_argument(Reg to, std::uint32_t bank_offset);
 Word add(Reg to, Reg a, std::uint32_t b);
 Word add(Reg to, Reg a, Reg b);
 Word bit_and(Reg to, Reg a, std::uint32_t b);
@@ -168,6 +170,7 @@ Word fetch_and_add_wide(Reg old, Reg address, std::uint32_t offset, Reg value);
 Word load(Reg to, Reg address, std::uint32_t offset);
 Word store(Reg address, std::uint32_t offset, Reg value);
 Word store_wide(Reg address, std::uint32_t offset, Reg value);
+Word store_four(Reg address, std::uint32_t offset, Reg values);
 // At `offset` bytes from the top of the lane's stack.
 Word store_on_stack(std::int32_t offset, Reg value);
 Word load_from_stack(Reg to, std::int32_t offset);

@@ -75,6 +75,7 @@ constexpr std::array kForms = std::to_array<Form>({
     {0x983, none},                  // LDL
     {kAtomicAdd, none},             // RED
     {0x9c3, to},                    // S2UR
+    {0xa02, none},                  // MOV
     {0xb82, none},                  // LDC
     {0xc02, b},                     // MOV
     {0xe25, b},                     // IMAD.WIDE

@@ -13,79 +13,97 @@ constexpr std::uint32_t kWordBytes = 8;
 constexpr std::uint32_t kStartOffset = wire::kControlBytes;
 constexpr std::uint32_t kEndOffset = kStartOffset + kWordBytes;
 
+// A warp holds its slot on the core while this runs, so all that it reads is fetched at once, and
+// the three indices are worked out side by side.
 class LifetimeWriter {
  public:
   LifetimeWriter(PartWriter& part, const Spot& spot)
       : part_(part),
         steps_(spot.steps(part)),
         borrowed_(spot.borrow(part)),
+        start_(borrowed_.take(4)),
+        end_(high_half(high_half(start_))),
         place_(borrowed_.take(2)),
-        first_(borrowed_.take(2)),
-        second_(borrowed_.take(2)),
-        third_(borrowed_.take(2)),
-        group_(borrowed_.take(1)),
-        slots_(borrowed_.take(1)),
-        location_(borrowed_.take(1)),
-        fits_(borrowed_.take_predicate()) {
+        group_{start_, high_half(start_), take()},
+        lane_{end_, high_half(end_), take()},
+        groups_{take(), take()},
+        size_{take(), take(), take()},
+        slots_(take()),
+        core_(take()),
+        core_slot_(take()),
+        holds_(borrowed_.take_predicate()) {
     borrowed_.save(part.out());
   }
 
   void write_start() {
-    const Reg clock = borrowed_.take(2);
-    steps_.compute(op::read_clock_wide(clock));
     find_slot();
-    steps_.send(op::store_wide(place_, kStartOffset, clock).when(fits_));
+    steps_.compute(op::read_clock_wide(start_));
+    steps_.send(op::store_wide(place_, control_ + kStartOffset, start_).when(holds_));
     finish();
   }
 
   void write_end() {
     find_slot();
-    if (const std::optional<UReg> start = part_.plan().resources.start_of_life) {
-      steps_.compute(op::mov_wide(first_, *start));
-      steps_.send(op::store_wide(place_, kStartOffset, first_).when(fits_));
-    }
-    const Reg high = high_half(second_);
-    steps_.compute(op::read_clock_wide(second_));
+    const std::optional<UReg> start = part_.plan().resources.start_of_life;
+    if (start) part_.out().emit(op::mov_wide(start_, *start));
+    const Reg high = high_half(end_);
+    steps_.compute(op::read_clock_wide(end_));
     steps_.compute(op::bit_and(high, high, 0xffff));
-    steps_.compute(op::multiply_add(high, location_, 1 << 16, high));
-    steps_.send(op::store_wide(place_, kEndOffset, second_).when(fits_));
+    steps_.compute(op::multiply_add(high, core_, 1 << 16, high));
+    const Word store = start ? op::store_four(place_, control_ + kStartOffset, start_)
+                             : op::store_wide(place_, control_ + kEndOffset, end_);
+    steps_.send(store.when(holds_));
     finish();
   }
 
  private:
-  // Leaves in `place_` the address of the warp's slot, less kControlBytes.
-  void find_slot() {
-    const IndexScratch index = {first_, high_half(first_), second_, high_half(second_), third_};
-    IndexScratch group_index = index;
-    group_index[0] = group_;
-    const Reg spare = high_half(third_);
-    part_.plan().buffer.find_control(steps_, place_, spare);
-    steps_.fetch(op::load(slots_, place_, offsetof(wire::ProbeControl, lifetime_slots)));
-    fetch_group(steps_, group_index);
-    fetch_location(steps_, location_, spare);
-    join_index(steps_, group_index);
-    join_location(steps_, location_, spare);
-    steps_.test(op::compare(fits_, group_, Comparison::equal, 0));
+  Reg take() { return borrowed_.take(1); }
 
-    const GroupSize size = {index[3], index[1], spare};
-    steps_.fetch(load_group_size(size[2], 2, steps_.out().generation()));
-    const Reg slot = find_warp_in_group(steps_, index);
-    tell_group_size(steps_, place_, size, fits_);
-    const Reg warps = count_warps(size);
-    steps_.compute(op::mov(high_half(slot), 0));
-    steps_.compute(op::multiply_add_wide(slot, group_, warps));
-    steps_.test(op::compare(fits_, high_half(slot), Comparison::equal, 0));
-    steps_.test(op::compare(fits_, slot, Comparison::less, slots_).and_when(fits_));
-    steps_.compute(op::multiply_add_wide(place_, slot, wire::kLifetimeWords * kWordBytes));
+  void fetch_all() {
+    const Generation& generation = part_.out().generation();
+    control_ = part_.plan().buffer.reach_control(steps_, place_, slots_);
+    steps_.fetch(op::load(slots_, place_, control_ + offsetof(wire::ProbeControl, lifetime_slots)));
+    for (int dimension = 0; dimension < 3; ++dimension) {
+      steps_.fetch_argument(size_.at(dimension), generation.group_size_offset + 4 * dimension);
+      if (dimension < 2) {
+        steps_.fetch_argument(groups_.at(dimension), generation.group_count_offset + 4 * dimension);
+      }
+      steps_.fetch(op::read_special(group_.at(dimension), along(Special::group_x, dimension)));
+      steps_.fetch(
+          op::read_special(lane_.at(dimension), along(Special::lane_in_group_x, dimension)));
+    }
+    fetch_location(steps_, core_, core_slot_);
   }
 
-  Reg count_warps(const GroupSize& size) {
-    const Reg warps = size[2];
-    steps_.compute(op::multiply_add(warps, warps, size[1], Reg::zero));
-    steps_.compute(op::multiply_add(warps, warps, size[0], Reg::zero));
-    steps_.compute(op::add(warps, warps, kLanesInWarp - 1));
-    steps_.compute(op::shift_right(warps, warps, std::countr_zero(kLanesInWarp)));
-    return warps;
+  // Moves `place_` on by the warp's slot, and leaves its location in `core_`. `holds_` says whether
+  // there is room, once the clock has been read.
+  void find_slot() {
+    constexpr std::uint32_t kWarpBits = std::countr_zero(kLanesInWarp);
+    fetch_all();
+    const Reg group = group_[2];
+    const Reg warp = lane_[2];
+    const Reg warps = groups_[1];
+    steps_.compute_together({op::multiply_add(group, group, groups_[1], group_[1]),
+                             op::multiply_add(warp, warp, size_[1], lane_[1]),
+                             op::shift_right(core_slot_, core_slot_, kCoreSlotShift)});
+    steps_.compute_together({op::multiply_add(group, group, groups_[0], group_[0]),
+                             op::multiply_add(warp, warp, size_[0], lane_[0]),
+                             op::multiply_add(warps, size_[0], size_[1], Reg::zero)});
+    steps_.compute_together({op::compare(holds_, group, Comparison::equal, 0),
+                             op::multiply_add(warps, warps, size_[2], Reg::zero),
+                             op::bit_and(core_slot_, core_slot_, (1 << wire::kSlotBits) - 1)});
+    steps_.compute_together({op::add(warps, warps, kLanesInWarp - 1),
+                             op::multiply_add(core_, core_, 1 << wire::kSlotBits, core_slot_)});
+    tell_group_size(steps_, place_, size_, holds_, control_);
+    // These leave alone what the stores read.
+    Assembler& out = part_.out();
+    out.emit(op::shift_right(warp, warp, kWarpBits));
+    out.emit(op::shift_right(warps, warps, kWarpBits).stall(kLaneLatency));
+    const Reg slot = group;
+    out.emit(op::multiply_add(slot, group, warps, warp).stall(kLaneLatency));
+    steps_.compute_together(
+        {op::compare(holds_, slot, Comparison::less, slots_),
+         op::multiply_add_wide(place_, slot, wire::kLifetimeWords * kWordBytes)});
   }
 
   void finish() {
@@ -97,14 +115,18 @@ class LifetimeWriter {
   PartWriter& part_;
   Steps steps_;
   BorrowedRegisters borrowed_;
-  Reg place_;  // These four have 64 bits.
-  Reg first_;
-  Reg second_;
-  Reg third_;
-  Reg group_;
+  Reg start_;  // These three have 64 bits, and the first two lie together.
+  Reg end_;
+  Reg place_;
+  std::array<Reg, 3> group_;  // By dimension.
+  std::array<Reg, 3> lane_;
+  std::array<Reg, 2> groups_;
+  GroupSize size_;
   Reg slots_;
-  Reg location_;
-  Pred fits_;
+  Reg core_;
+  Reg core_slot_;
+  Pred holds_;
+  std::uint32_t control_ = 0;  // Its distance from `place_`.
 };
 
 }  // namespace

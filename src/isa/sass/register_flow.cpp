@@ -198,6 +198,7 @@ class Tracer {
       }
     }
     unite_collectives();
+    states_[0].is_first = true;
     return std::move(states_);
   }
 

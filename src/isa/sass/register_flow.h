@@ -21,6 +21,7 @@ struct RegisterState {
   RegisterSet free;                   // The kernel no longer needs their values.
   bool is_computing = false;          // Scoreboards alone do not settle them.
   Scoreboard idlest = Scoreboard::a;  // Waiting for it holds the warp up least.
+  bool is_first = false;              // The kernel has yet to load its stack pointer.
 };
 
 // By statement. A warp starts with the registers below `end`, and code outside the kernel may take

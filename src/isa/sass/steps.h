@@ -1,5 +1,7 @@
 #pragma once
 
+#include <initializer_list>
+#include <span>
 #include <utility>
 
 #include "isa/sass/assembler.h"
@@ -18,6 +20,19 @@ class Steps {
   // Fixed latency, into a register or a predicate.
   void compute(Word word) { out_.emit(stalled(after_all(word), kLaneLatency)); }
   void test(Word word) { out_.emit(stalled(after_all(word), kGuardLatency)); }
+  // Instructions of fixed latency that do not touch each other's results.
+  void compute_together(std::initializer_list<Word> words) {
+    for (const Word& word : std::span(words).first(words.size() - 1)) out_.emit(after_all(word));
+    compute(*std::rbegin(words));
+  }
+  // A word of constant bank 0, which counts as a fetch. A real one must follow it.
+  void fetch_argument(Reg to, std::uint32_t bank_offset) {
+    if (out_.generation().encoding == Encoding::blackwell) {
+      return fetch(op::load_argument(to, bank_offset));
+    }
+    const Word word = op::mov_argument(to, bank_offset);
+    out_.emit(pending_ == Pending::fetches ? word : after_all(word));
+  }
   // Varying latency. Fetches overlap, so none may touch the result of another.
   void request(Word word) {
     out_.emit(after_all(word).signals_result(board_));

@@ -9,11 +9,6 @@ namespace warpglass::sass {
 namespace {
 
 constexpr int kDimensions = 3;
-constexpr std::uint32_t kSlotShift = 8;
-
-Special along(Special x, int dimension) {
-  return static_cast<Special>(static_cast<int>(x) + dimension);
-}
 
 // `sizes` is where those of the dimensions lie in constant bank 0.
 void fetch_index(Steps& steps, Special x, std::uint32_t sizes, const IndexScratch& scratch) {
@@ -25,7 +20,7 @@ void fetch_index(Steps& steps, Special x, std::uint32_t sizes, const IndexScratc
 }
 
 void extract_slot(Steps& steps, Reg place) {
-  steps.compute(op::shift_right(place, place, kSlotShift));
+  steps.compute(op::shift_right(place, place, kCoreSlotShift));
   steps.compute(op::bit_and(place, place, (1 << wire::kSlotBits) - 1));
 }
 
@@ -50,6 +45,10 @@ void test_range(Steps& steps, const isa::Range& range, Reg id, Pred within, Pred
 
 }  // namespace
 
+Special along(Special x, int dimension) {
+  return static_cast<Special>(static_cast<int>(x) + dimension);
+}
+
 void fetch_group(Steps& steps, const IndexScratch& scratch) {
   fetch_index(steps, Special::group_x, steps.out().generation().group_count_offset, scratch);
 }
@@ -67,36 +66,30 @@ Reg find_warp_in_group(Steps& steps, const IndexScratch& scratch) {
   return index;
 }
 
-Word load_group_size(Reg to, int dimension, const Generation& generation) {
-  return op::load_argument(to, generation.group_size_offset + 4 * dimension);
-}
-
 void fetch_group_size(Steps& steps, const GroupSize& to) {
   for (int dimension = 0; dimension < kDimensions; ++dimension) {
-    steps.fetch(load_group_size(to[dimension], dimension, steps.out().generation()));
+    const std::uint32_t offset = steps.out().generation().group_size_offset + 4 * dimension;
+    steps.fetch(op::load_argument(to[dimension], offset));
   }
 }
 
-void tell_group_size(Steps& steps, Reg control, const GroupSize& size, Pred guard) {
+void tell_group_size(Steps& steps, Reg control, const GroupSize& size, Pred guard,
+                     std::uint32_t distance) {
   for (std::size_t dimension = 0; dimension < size.size(); ++dimension) {
-    const std::uint32_t offset = offsetof(wire::ProbeControl, group) + 4 * dimension;
+    const std::uint32_t offset = distance + offsetof(wire::ProbeControl, group) + 4 * dimension;
     steps.send(op::store(control, offset, size[dimension]).when(guard));
   }
 }
 
 void find_location(Steps& steps, Reg to, Reg temporary) {
   fetch_location(steps, to, temporary);
-  join_location(steps, to, temporary);
-}
-
-void fetch_location(Steps& steps, Reg to, Reg temporary) {
-  steps.fetch(op::read_special(to, Special::core_id));
-  steps.fetch(op::read_special(temporary, Special::place));
-}
-
-void join_location(Steps& steps, Reg to, Reg temporary) {
   extract_slot(steps, temporary);
   steps.compute(op::multiply_add(to, to, 1 << wire::kSlotBits, temporary));
+}
+
+void fetch_location(Steps& steps, Reg core, Reg place) {
+  steps.fetch(op::read_special(core, Special::core_id));
+  steps.fetch(op::read_special(place, Special::place));
 }
 
 Pred narrow_to_scope(Steps& steps, const isa::Scope& scope, Pred within, Pred to, Reg temporary) {

@@ -8,6 +8,10 @@
 
 namespace warpglass::sass {
 
+inline constexpr std::uint32_t kCoreSlotShift = 8;  // In Special::place.
+
+Special along(Special x, int dimension);
+
 // The parts of an index in three dimensions. The linear one ends up in the first register.
 using IndexScratch = std::array<Reg, 5>;
 
@@ -18,16 +22,15 @@ Reg find_warp_in_group(Steps& steps, const IndexScratch& scratch);
 
 using GroupSize = std::array<Reg, 3>;
 
-Word load_group_size(Reg to, int dimension, const Generation& generation);
 void fetch_group_size(Steps& steps, const GroupSize& to);
-// Writes it to the wire::ProbeControl whose address is in `control`.
-void tell_group_size(Steps& steps, Reg control, const GroupSize& size, Pred guard);
+// Writes it to the wire::ProbeControl that lies `distance` beyond the address in `control`.
+void tell_group_size(Steps& steps, Reg control, const GroupSize& size, Pred guard,
+                     std::uint32_t distance = 0);
 
 // The core and the slot, as in wire/probe_buffer.h.
 void find_location(Steps& steps, Reg to, Reg temporary);
-// The same in two parts, so that other fetches can join its own.
-void fetch_location(Steps& steps, Reg to, Reg temporary);
-void join_location(Steps& steps, Reg to, Reg temporary);
+// Just its two sources, so that other fetches can join these.
+void fetch_location(Steps& steps, Reg core, Reg place);
 
 // Returns a predicate that holds where `within` does and the warp is in the scope: `to`, or
 // `within` itself if the scope is whole.

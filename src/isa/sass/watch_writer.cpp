@@ -70,7 +70,7 @@ void write_detour(PartWriter& part, std::optional<Word> branch,
 void write_entry_watch(PartWriter& part) {
   const Plan& plan = part.plan();
   const RegisterSet all = registers_below(plan.resources.end) | all_predicates();
-  const Spot spot{{all, all, all}};
+  const Spot spot{{.settled = all, .quiet = all, .free = all, .is_first = true}};
   if (plan.recording.lifetimes) write_start_of_life(part, spot);
   if (!plan.recording.sites.empty()) prepare_records(part, spot);
   for (const std::uint32_t record : plan.sites.entry_records) {

@@ -37,6 +37,22 @@ KERNEL share(uint4* out, const uint4* in, unsigned n) {
   out[i] = four;
 }
 
+__device__ __noinline__ unsigned inner(unsigned value) {
+  for (unsigned i = value % 4; i > 0; --i) value = value * value + i;
+  return value;
+}
+
+__device__ __noinline__ unsigned outer(unsigned value) {
+  return value & 4 ? inner(value) + inner(value + 1) : value + 3;
+}
+
+// What one caller of `inner` keeps in registers seems live at the others, and so at the entry.
+KERNEL nest(unsigned* out, const unsigned* in, unsigned /*n*/) {
+  const unsigned i = lane_in_launch();
+  const unsigned value = in[i];
+  out[i] = value & 1 ? outer(value) : inner(value >> 1);
+}
+
 // Lanes whose input is 0 make an infinity on the first line, and a NaN from it on the second.
 KERNEL overflow(float* out, const float* in, unsigned /*n*/) {
   const unsigned i = lane_in_launch();

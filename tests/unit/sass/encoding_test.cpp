@@ -92,6 +92,8 @@ std::vector<std::pair<Word, std::string>> our_instructions() {
        "ATOMG.E.ADD.64.STRONG.GPU PT, R4, [R200+0x18], R6"},
       {op::load(kA, kB, 4), "LDG.E R4, [R200+0x4]"},
       {op::store(kB, 0x84, kA), "STG.E [R200+0x84], R4"},
+      {op::mov_argument(kA, 0x364), "MOV R4, c[0x0][0x364]"},
+      {op::store_four(kB, 0x80, kA), "STG.E.128 [R200+0x80], R4"},
       {op::store_wide(kB, 0x88, kA), "STG.E.64 [R200+0x88], R4"},
   };
 }
@@ -146,7 +148,8 @@ TEST_P(EachEncoding, NvdisasmReadsEachInstructionAsWeMeanIt) {
   if (generation.sm == 75) expected.emplace_back("BMOV.32.CLEAR RZ, B15");
   expected.emplace_back(generation.sm == 75 ? "BSSY B15, 0x40" : "BSSY B15, 0x30");
   for (const auto& [word, text] : our_instructions()) {
-    if ((text.starts_with("REDUX") && !generation.sums_over_lanes) ||
+    if ((text.starts_with("MOV R4, c[") && generation.encoding == Encoding::blackwell) ||
+        (text.starts_with("REDUX") && !generation.sums_over_lanes) ||
         ((text.starts_with("ELECT") || text.starts_with("R2UR")) &&
          generation.encoding < Encoding::hopper)) {
       EXPECT_THROW(out.emit(word), base::Error);

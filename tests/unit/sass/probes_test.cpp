@@ -308,7 +308,7 @@ TEST_P(EachGeneration, RecordsBesideCountersAndLifetimesEqualTheTrace) {
 
 // Their sums take every spare register, so records must save and restore some.
 TEST_P(EachGeneration, RecordsAndSpansLeaveEachOthersRegistersAlone) {
-  const auto trials = launch({"part", "scatter"}, [](Trial& trial) {
+  const auto trials = launch({"part", "scatter", "nest"}, [](Trial& trial) {
     trial.recording = record_everything(trial.kernel());
     for (const Instruction& each : trial.kernel().instructions) {
       if (each.value)
