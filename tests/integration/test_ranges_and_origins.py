@@ -176,3 +176,38 @@ def test_pytorch_on_the_cpu_names_operators_and_forward_lines(warpglass, tmp_pat
     assert found["forward"] == [(["aten::matmul", "aten::mm"], False, lines["forward"])]
     assert found["backward"] == [(["MmBackward0"], True, lines["forward"])]
     assert found["custom_backward"] == [(["TwiceBackward"], True, lines["custom_backward"])]
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+@pytest.mark.parametrize("setting", ["", "watch"])
+def test_a_loop_that_repeats_keeps_its_operators(warpglass, tmp_path, python, setting):
+    if subprocess.run([python, "-c", "import torch"], capture_output=True).returncode != 0:
+        pytest.skip("PyTorch is not installed")
+    lines = write_program(
+        tmp_path / "loop.py",
+        f"""
+        {LAUNCH}
+        import torch
+        x = torch.ones(2, 2, requires_grad=True)
+        code = compile("lambda x: (launch(b'k'), x)[1]", torch.__file__, "eval")
+        hook = eval(code, dict(launch=launch))
+        with torch.autograd.graph.saved_tensors_hooks(hook, hook):
+            for _ in range(1000):
+                y = x.sin()  # <sin>
+                y.cos().sum().backward()  # <cos>
+            for _ in range(5):
+                x.exp()  # <exp>
+        """,
+    )
+    profile = warpglass.profile(python, "loop.py", env={"WARPGLASS_ORIGINS": setting})
+    found = {(*row["operators"], row["line"]): row["launches"] for row in profile.kernels[0]["origins"]}
+    # The launch that leaves the cycle comes too late for its operator to be seen.
+    after = {("aten::exp", lines["exp"]): 4, (lines["exp"],): 1}
+    assert found == {
+        ("aten::sin", lines["sin"]): 1000,
+        ("aten::cos", lines["cos"]): 1000,
+        ("SinBackward0", lines["sin"]): 1000,
+        ("CosBackward0", lines["cos"]): 1000,
+        **({("aten::exp", lines["exp"]): 5} if setting else after),
+    }
+    assert ("from that cycle" in profile.stderr) == (not setting)

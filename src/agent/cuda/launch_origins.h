@@ -25,7 +25,9 @@ inline constexpr std::array kLaunchingCalls = {
 inline void note_origin(CUpti_CallbackId id, const CUpti_CallbackData& data) {
   if (data.callbackSite == CUPTI_API_ENTER &&
       std::find(kLaunchingCalls.begin(), kLaunchingCalls.end(), id) != kLaunchingCalls.end()) {
-    names::record_origin(call_id(data.correlationId));
+    const bool is_graph = id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch ||
+                          id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz;
+    names::record_origin(call_id(data.correlationId), is_graph ? nullptr : data.symbolName);
   }
 }
 

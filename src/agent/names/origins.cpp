@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <span>
 #include <utility>
 
 #include "agent/common/errno_keeper.h"
+#include "agent/common/sampler.h"
 #include "agent/common/spool.h"
 #include "agent/names/memo.h"
 #include "agent/names/python_sites.h"
+#include "agent/names/repeats.h"
 #include "agent/names/torch_library.h"
 #include "base/environment.h"
 #include "wire/environment.h"
@@ -40,6 +43,7 @@ struct Thread {
 thread_local constinit Thread t_thread;
 
 bool g_is_on = false;
+bool g_may_rest = false;
 std::atomic<TorchState> g_torch{TorchState::absent};
 
 // The Python site that made each recent node of autograd's graph.
@@ -143,23 +147,95 @@ std::uint32_t name_of_operators(std::span<const Operator> open) {
   return quick_name_id({text.data(), size});
 }
 
+// `site` is the Python line of the launch, for which the whole stack counts.
+SeenLaunch watched_launch(std::uint64_t key, std::uint32_t site) {
+  const std::span<const Operator> open = t_thread.open();
+  SeenLaunch launch{key, name_of_operators(open), site};
+  if (const Operator* backward = innermost_backward(open)) {
+    if (backward->boundary) launch.site = python_site(backward->boundary);
+    launch.forward_site = backward->forward_site;
+    launch.is_backward = true;
+  }
+  return launch;
+}
+
+// Watching costs PyTorch a third more host time, so it rests while every thread keeps to a cycle.
+class Watch {
+ public:
+  SeenLaunch launch(std::uint64_t key, std::uint32_t site) {
+    Repeats* repeats = own_repeats();
+    if (repeats == nullptr) return watched_launch(key, site);
+    if (is_resting_.load(std::memory_order_relaxed)) {
+      if (const SeenLaunch* foretold = repeats->follow(key)) return *foretold;
+      rest(false);
+      return watched_launch(key, site);
+    }
+    const SeenLaunch launch = watched_launch(key, site);
+    if (!repeats->learn(launch)) {
+      streak_.store(0, std::memory_order_relaxed);
+    } else if (++streak_ >= std::max(Repeats::kLeastRun, 2 * repeats->period())) {
+      rest(true);
+    }
+    return launch;
+  }
+
+ private:
+  // Null for a launch that comes after the thread's destructors.
+  static Repeats* own_repeats() {
+    thread_local constinit bool has_ended = false;
+    struct Owner {
+      ~Owner() { has_ended = true; }
+      Repeats repeats;
+    };
+    if (has_ended) return nullptr;
+    thread_local Owner owner;
+    return &owner.repeats;
+  }
+
+  void rest(bool rests) {
+    const std::lock_guard lock(mutex_);
+    streak_ = 0;
+    // Each new thread or cycle costs a launch its operators, so they must not go on for ever.
+    if (rests == is_resting_ || (rests && ++rests_ > kMostRests)) return;
+    is_resting_ = rests;
+    watch_operators(!rests);
+    if (!rests || rests_ > 1) return;
+    record_notice("PyTorch's launches repeated, so later ones took their operators from that cycle",
+                  std::string("set ") + wire::kOriginsVariable + "=watch to watch every operator");
+  }
+
+  static constexpr int kMostRests = 16;
+
+  std::mutex mutex_;
+  int rests_ = 0;
+  std::atomic<bool> is_resting_{false};
+  std::atomic<std::size_t> streak_{0};  // Of launches that were foretold, on any thread.
+};
+
+// Not one for each process: a forked child inherits PyTorch's callbacks as they are.
+constinit Watch g_watch;
+
 }  // namespace
 
 bool start_origins() {
   if (base::environment(wire::kOriginsVariable) == "0") return false;
+  g_may_rest = base::environment(wire::kOriginsVariable) != "watch" &&
+               launch_selection_from_environment().sampled;
   const bool has_python = find_python();
   look_for_torch();
   return g_is_on = has_python || g_torch == TorchState::observed;
 }
 
-void record_origin(std::uint64_t call) {
+void record_origin(std::uint64_t call, const char* kernel) {
   if (!g_is_on) return;
-  const std::span<const Operator> open = t_thread.open();
-  const Operator* backward = innermost_backward(open);
-  wire::OriginRecord origin{call, name_of_operators(open)};
-  origin.site = python_site(backward != nullptr ? backward->boundary : PythonFrame());
-  if (backward != nullptr) origin.forward_site = backward->forward_site;
-  if (backward != nullptr) origin.backward_thread = thread_id();
+  const std::uint32_t site = python_site({});
+  const std::uint64_t key = key_of(base::hash64(kernel != nullptr ? kernel : ""), site);
+  const bool may_rest = g_may_rest && g_torch == TorchState::observed;
+  const SeenLaunch launch = may_rest ? g_watch.launch(key, site) : watched_launch(key, site);
+  wire::OriginRecord origin{call, launch.operators};
+  origin.site = launch.site;
+  origin.forward_site = launch.forward_site;
+  if (launch.is_backward) origin.backward_thread = thread_id();
   if (origin.operators != 0 || origin.site != 0) write(origin);
   look_for_late_torch(origin.site);
 }

@@ -8,7 +8,7 @@ namespace warpglass::agent::names {
 // Call once, before any launch. False where launches will have no origins, as in a C++ program.
 bool start_origins();
 
-// Call on the launching thread, during the call with this id.
-void record_origin(std::uint64_t call);
+// Call on the launching thread, during the call with this id. `kernel` is its name, if it has one.
+void record_origin(std::uint64_t call, const char* kernel);
 
 }  // namespace warpglass::agent::names

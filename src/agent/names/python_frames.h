@@ -18,6 +18,9 @@ class PythonText {
  public:
   explicit PythonText(const std::byte* object);
 
+  bool is_same_object(const PythonText& other) const {
+    return bytes_.data() == other.bytes_.data();
+  }
   std::uint64_t hash() const;
   std::string utf8() const;
 

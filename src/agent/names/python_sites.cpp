@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "agent/common/spool.h"
 #include "agent/names/memo.h"
@@ -63,13 +64,25 @@ Owner owner_of_path(std::string_view path) {
   return is_inductors(parts) ? Owner::library : Owner::user;
 }
 
-Owner owner_of(PythonFrame frame) {
-  const PythonText file = frame.file();
-  const auto owner = static_cast<Owner>(Memo<struct Files>::find_or_make(
-      file.hash(), [&] { return static_cast<std::uint32_t>(owner_of_path(file.utf8())); }));
-  const bool is_launcher = owner == Owner::typed && is_among(kLaunchers, frame.function().utf8());
-  return is_launcher ? Owner::framework : owner;
-}
+// For one walk along a stack, whose neighbouring frames are often in one file.
+class Owners {
+ public:
+  Owner of(PythonFrame frame) {
+    const PythonText file = frame.file();
+    if (!file_ || !file.is_same_object(*file_)) {
+      file_ = file;
+      owner_ = static_cast<Owner>(Memo<struct Files>::find_or_make(
+          file.hash(), [&] { return static_cast<std::uint32_t>(owner_of_path(file.utf8())); }));
+    }
+    const bool is_launcher =
+        owner_ == Owner::typed && is_among(kLaunchers, frame.function().utf8());
+    return is_launcher ? Owner::framework : owner_;
+  }
+
+ private:
+  std::optional<PythonText> file_;
+  Owner owner_ = Owner::user;
+};
 
 wire::PythonLine line_of(PythonFrame frame) {
   if (!frame) return {};
@@ -81,9 +94,10 @@ wire::PythonLine line_of(PythonFrame frame) {
 std::uint32_t python_site(PythonFrame boundary) {
   PythonFrame own;
   PythonFrame library;
+  Owners owners;
   for (PythonFrame frame = PythonFrame::innermost(); frame && frame != boundary;
        frame = frame.caller()) {
-    const Owner owner = owner_of(frame);
+    const Owner owner = owners.of(frame);
     if (owner == Owner::library && !library) library = frame;
     if (owner == Owner::user || (owner == Owner::typed && !own)) own = frame;
     if (owner == Owner::user) break;

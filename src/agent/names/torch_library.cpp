@@ -39,6 +39,8 @@ struct Torch {
   std::uint64_t (*add_global_callback)(Callback) = nullptr;
   std::uint64_t (*add_thread_callback)(Callback) = nullptr;
   void (*remove_callback)(std::uint64_t) = nullptr;
+  void (*disable_callback)(std::uint64_t) = nullptr;
+  void (*enable_callback)(std::uint64_t) = nullptr;
   void (*construct)(void*, Scope) = nullptr;
   void (*destroy)(void*) = nullptr;
   const char* (*name)(const TorchCall*) = nullptr;
@@ -47,6 +49,7 @@ struct Torch {
   std::size_t sequence_word = 0;
   std::size_t forward_thread_word = 0;
   TorchObserver observer{};
+  std::array<std::uint64_t, 2> callbacks{};
 };
 constinit Torch g_torch;
 
@@ -74,6 +77,8 @@ bool resolve_functions(void* library) {
          resolve("_ZN2at22addThreadLocalCallbackENS_22RecordFunctionCallbackE",
                  g_torch.add_thread_callback) &&
          resolve("_ZN2at14removeCallbackEm", g_torch.remove_callback) &&
+         resolve("_ZN2at15disableCallbackEm", g_torch.disable_callback) &&
+         resolve("_ZN2at16reenableCallbackEm", g_torch.enable_callback) &&
          resolve("_ZN2at14RecordFunctionC1ENS_11RecordScopeE", g_torch.construct) &&
          resolve("_ZN2at14RecordFunctionD1Ev", g_torch.destroy) &&
          resolve("_ZNK2at14RecordFunction4nameEv", g_torch.name) &&
@@ -148,9 +153,15 @@ TorchState observe_torch(const TorchObserver& observer) {
   if (g_torch.sequence_word == 0) {
     record_notice("backward kernels have no Python lines in this version of PyTorch", kRemedy);
   }
-  g_torch.add_global_callback(callback_for(Scope::function));
-  g_torch.add_global_callback(callback_for(Scope::backward_function));
+  g_torch.callbacks = {g_torch.add_global_callback(callback_for(Scope::function)),
+                       g_torch.add_global_callback(callback_for(Scope::backward_function))};
   return TorchState::observed;
+}
+
+void watch_operators(bool watches) {
+  for (const std::uint64_t callback : g_torch.callbacks) {
+    (watches ? g_torch.enable_callback : g_torch.disable_callback)(callback);
+  }
 }
 
 const char* name_of(const TorchCall& call) {

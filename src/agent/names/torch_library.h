@@ -31,6 +31,8 @@ TorchState observe_torch(const TorchObserver& observer);
 
 // These need an observed PyTorch.
 const char* name_of(const TorchCall& call);
+// Stops or resumes calling the observer for operators that start from now on.
+void watch_operators(bool watches);
 // The node that a backward function runs.
 std::optional<GraphNode> node_of(const TorchCall& call);
 // Of the next node that this thread will make.

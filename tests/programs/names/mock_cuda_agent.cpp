@@ -14,7 +14,7 @@ extern "C" __attribute__((visibility("default"))) void launch(const char* kernel
 
   const std::uint64_t id = new_id();
   const std::uint64_t now = base::now_ns();
-  names::record_origin(id);
+  names::record_origin(id, kernel);
   write(wire::CallRecord{id, now, now, 0, name_id("launch"), thread_id()});
   write(wire::CommandRecord{id, id, 0, {1, 1, 1}, {1, 1, 1}, 0, kernel_id(kernel, 0)});
   write(wire::TimingRecord{id, now, now, now + 1000});

@@ -1,4 +1,5 @@
 warpglass_unit_test(agent common_test.cpp redirect_test.cpp LINK wg_agent_common)
+warpglass_unit_test(repeats repeats_test.cpp LINK wg_agent_names)
 
 if(TARGET wg_cuda_buffers)
   warpglass_unit_test(cuda_buffers cuda_buffers_test.cpp LINK wg_cuda_buffers)
