@@ -2,6 +2,7 @@ warpglass_library(
   store
   activities.cpp
   database.cpp
+  integer_rows.cpp
   integer_table.cpp
   reader.cpp
   record_encoder.cpp

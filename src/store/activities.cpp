@@ -17,35 +17,41 @@ Nanoseconds bounded(Nanoseconds time) {
 
 // Neighbouring rows of one table.
 struct Stretch {
-  bool has_commands = false;
-  Id after = 0;  // Its rowids are above this one, up to `last`.
+  Id first = 0;
   Id last = 0;
-  Nanoseconds earliest = 0;  // None of its calls starts sooner.
-  bool is_wanted = true;
+  Nanoseconds earliest = kNever;  // None of its calls starts sooner.
+  std::vector<Id> lone_calls;     // Empty for commands.
 };
 
+bool stands_alone(CallKind kind) {
+  return kind > CallKind::enqueue && kind <= CallKind::compile;
+}
+
+// Counts the current row into the last stretch, or into a new one.
+Stretch& stretch_for(const IntegerRows& rows, Id number, std::vector<Stretch>& stretches) {
+  if (number % kStretchRows == 0) stretches.push_back({.first = rows.key()});
+  stretches.back().last = rows.key();
+  return stretches.back();
+}
+
 std::vector<Stretch> call_stretches(const Database& database) {
-  Statement survey(database,
-                   "SELECT max(id), min(start_ns), max(kind) FROM"
-                   " (SELECT id, start_ns, kind FROM calls WHERE id > ? ORDER BY id LIMIT ?)");
   std::vector<Stretch> stretches;
-  for (Id after = 0;; after = stretches.back().last) {
-    Stretch stretch{.after = after};
-    CallKind highest{};
-    for (survey.bind(std::tie(after, kStretchRows)); survey.step();) {
-      survey.read(std::tie(stretch.last, stretch.earliest, highest));
-    }
-    if (stretch.last <= after) return stretches;
-    stretch.is_wanted = highest > CallKind::enqueue;
-    stretches.push_back(stretch);
+  IntegerRows rows(database, Call::kTable);
+  for (Id number = 0; rows.step(); ++number) {
+    Call call;
+    rows.read(std::tie(call.id, call.process, call.thread, call.name, call.kind, call.start_ns));
+    Stretch& stretch = stretch_for(rows, number, stretches);
+    stretch.earliest = std::min(stretch.earliest, call.start_ns);
+    if (stands_alone(call.kind)) stretch.lone_calls.push_back(rows.key());
   }
+  return stretches;
 }
 
 Nanoseconds earliest_among(const std::vector<Stretch>& calls, Id first, Id last) {
   Nanoseconds earliest = kNever;
   auto each = std::partition_point(calls.begin(), calls.end(),
                                    [&](const Stretch& stretch) { return stretch.last < first; });
-  for (; each != calls.end() && each->after < last; ++each) {
+  for (; each != calls.end() && each->first <= last; ++each) {
     earliest = std::min(earliest, each->earliest);
   }
   return earliest;
@@ -53,23 +59,23 @@ Nanoseconds earliest_among(const std::vector<Stretch>& calls, Id first, Id last)
 
 std::vector<Stretch> command_stretches(const Database& database,
                                        const std::vector<Stretch>& calls) {
-  Statement survey(
-      database,
-      "SELECT max(id), coalesce(min(start_ns), 1 << 62), min(call), max(call) FROM"
-      " (SELECT rowid AS id, start_ns, call FROM commands WHERE rowid > ? ORDER BY rowid LIMIT ?)");
   std::vector<Stretch> stretches;
-  for (Id after = 0;; after = stretches.back().last) {
-    Id last = 0;
-    Nanoseconds start = 0;
-    Id first_call = 0;
-    Id last_call = 0;
-    for (survey.bind(std::tie(after, kStretchRows)); survey.step();) {
-      survey.read(std::tie(last, start, first_call, last_call));
-    }
-    if (last <= after) return stretches;
-    const Nanoseconds enqueue = earliest_among(calls, first_call, last_call);
-    stretches.push_back({true, after, last, std::min(enqueue, start)});
+  std::vector<std::pair<Id, Id>> call_spans;
+  IntegerRows rows(database, Command::kTable);
+  for (Id number = 0; rows.step(); ++number) {
+    const auto command = rows.row<Command>();
+    Stretch& stretch = stretch_for(rows, number, stretches);
+    stretch.earliest = std::min(stretch.earliest, command.start_ns.value_or(kNever));
+    call_spans.resize(stretches.size(), {kNever, 0});
+    auto& [first, last] = call_spans.back();
+    first = std::min(first, command.call.value_or(kNever));
+    last = std::max(last, command.call.value_or(0));
   }
+  for (std::size_t i = 0; i < stretches.size(); ++i) {
+    const Nanoseconds enqueue = earliest_among(calls, call_spans[i].first, call_spans[i].second);
+    stretches[i].earliest = std::min(stretches[i].earliest, enqueue);
+  }
+  return stretches;
 }
 
 bool comes_before(const Activity& a, const Activity& b) {
@@ -79,21 +85,18 @@ bool comes_before(const Activity& a, const Activity& b) {
 class StretchReader {
  public:
   explicit StretchReader(const Database& database)
-      : calls_(database,
-               "SELECT start_ns, duration_ns, process, bytes, kind FROM calls"
-               " WHERE id > ? AND id <= ? AND kind BETWEEN 2 AND 4"),
-        commands_(database,
-                  "SELECT c.start_ns, c.duration_ns, m.start_ns, m.duration_ns, m.process, m.bytes,"
-                  " m.kind, instrumented, queue, kernel, shape"
-                  " FROM commands m LEFT JOIN calls c ON c.id = m.call"
-                  " WHERE m.rowid > ? AND m.rowid <= ? AND m.kind BETWEEN 0 AND 8") {}
+      : calls_(database, Call::kTable), commands_(database, Command::kTable) {}
 
   // The first comes last.
   std::vector<Activity> read(const Stretch& stretch) {
     std::vector<Activity> rows;
-    Statement& statement = stretch.has_commands ? commands_ : calls_;
-    for (statement.bind(std::tie(stretch.after, stretch.last)); statement.step();) {
-      stretch.has_commands ? add_command(rows) : add_call(rows);
+    if (stretch.lone_calls.empty()) {
+      rows.reserve(kStretchRows);
+      commands_.skip_to(stretch.first);
+      while (commands_.step() && commands_.key() <= stretch.last) add_command(rows);
+    }
+    for (const Id id : stretch.lone_calls) {
+      if (calls_.find(id)) add_call(rows);
     }
     if (!std::is_sorted(rows.begin(), rows.end(), comes_before)) {
       std::stable_sort(rows.begin(), rows.end(), comes_before);
@@ -104,31 +107,38 @@ class StretchReader {
 
  private:
   void add_call(std::vector<Activity>& rows) {
-    Activity& row = rows.emplace_back();
-    Nanoseconds duration = 0;
-    calls_.read(std::tie(row.call_start_ns, duration, row.process, row.bytes, row.call_kind));
-    row.call_start_ns = bounded(row.call_start_ns);
-    row.call_end_ns = row.call_start_ns + bounded(duration);
+    const auto call = calls_.row<Call>();
+    const Nanoseconds start = bounded(call.start_ns);
+    rows.push_back({start, start + bounded(call.duration_ns), call.process, call.thread, call.bytes,
+                    call.kind});
   }
 
   void add_command(std::vector<Activity>& rows) {
-    Activity row;
-    std::optional<Nanoseconds> enqueue;
-    std::optional<Nanoseconds> start;
-    Nanoseconds call_duration = 0;
-    commands_.read(std::tie(enqueue, call_duration, start, row.duration_ns, row.process, row.bytes,
-                            row.kind, row.instrumented, row.queue, row.kernel, row.shape));
-    if (!enqueue && !start) return;
-    row.is_timed = start.has_value();
-    row.call_start_ns = bounded(enqueue ? *enqueue : *start);
-    row.call_end_ns = row.call_start_ns + bounded(call_duration);
-    row.start_ns = std::max(row.call_start_ns, bounded(start.value_or(0)));
-    row.duration_ns = bounded(row.duration_ns);
-    rows.push_back(row);
+    const auto command = commands_.row<Command>();
+    if (command.kind >= CommandKind::other) return;
+    const bool has_call = command.call && calls_.find(*command.call);
+    if (!has_call && !command.start_ns) return;
+    const Call call = has_call ? calls_.row<Call>() : Call{.start_ns = *command.start_ns};
+    const Nanoseconds enqueue = bounded(call.start_ns);
+    rows.push_back({.call_start_ns = enqueue,
+                    .call_end_ns = enqueue + bounded(call.duration_ns),
+                    .process = command.process,
+                    .thread = call.thread,
+                    .bytes = command.bytes,
+                    .kind = command.kind,
+                    .instrumented = command.instrumented,
+                    .is_timed = command.start_ns.has_value(),
+                    .queue = command.queue.value_or(0),
+                    .kernel = command.kernel.value_or(0),
+                    .shape = command.shape.value_or(0),
+                    .start_ns = std::max(enqueue, bounded(command.start_ns.value_or(0))),
+                    .duration_ns = bounded(command.duration_ns.value_or(0)),
+                    .source = command.source.value_or(0),
+                    .destination = command.destination.value_or(0)});
   }
 
-  Statement calls_;
-  Statement commands_;
+  IntegerRows calls_;
+  IntegerRows commands_;
 };
 
 // The stretches that have been read, and not yet visited to their end.
@@ -174,10 +184,11 @@ class OpenStretches {
 }  // namespace
 
 void visit_activities(const Reader& reader, const std::function<void(const Activity&)>& visit) {
-  const std::vector<Stretch> calls = call_stretches(reader.database());
+  std::vector<Stretch> calls = call_stretches(reader.database());
   std::vector<Stretch> stretches = command_stretches(reader.database(), calls);
-  std::copy_if(calls.begin(), calls.end(), std::back_inserter(stretches),
-               [](const Stretch& each) { return each.is_wanted; });
+  std::copy_if(std::move_iterator(calls.begin()), std::move_iterator(calls.end()),
+               std::back_inserter(stretches),
+               [](const Stretch& each) { return !each.lone_calls.empty(); });
   std::stable_sort(stretches.begin(), stretches.end(),
                    [](const Stretch& a, const Stretch& b) { return a.earliest < b.earliest; });
   StretchReader rows(reader.database());

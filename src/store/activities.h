@@ -14,6 +14,7 @@ struct Activity {
   Nanoseconds call_start_ns = 0;  // A command without a call has its own start in both.
   Nanoseconds call_end_ns = 0;
   Id process = 0;
+  std::uint32_t thread = 0;
   std::uint64_t bytes = 0;
   CallKind call_kind = CallKind::enqueue;  // Any other means a call alone.
 
@@ -25,6 +26,8 @@ struct Activity {
   Id shape = 0;
   Nanoseconds start_ns = 0;
   Nanoseconds duration_ns = 0;
+  std::uint64_t source = 0;  // Of a copy; 0 in an older result.
+  std::uint64_t destination = 0;
 
   bool is_command() const { return call_kind == CallKind::enqueue; }
 };

@@ -42,7 +42,21 @@ void Database::check(int status) const {
   if (system != 0 && (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)) {
     cause = std::generic_category().message(system);
   }
+  fail(cause);
+}
+
+void Database::fail(const std::string& cause) const {
   throw base::Error(failure_ + ": " + cause, remedy_);
+}
+
+void Database::read_bytes(std::uint64_t offset, void* bytes, std::size_t size) const {
+  sqlite3_file* file = nullptr;
+  check(sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_FILE_POINTER,
+                             static_cast<void*>(&file)));
+  const int status = file->pMethods->xRead(file, bytes, static_cast<int>(size),
+                                           static_cast<sqlite3_int64>(offset));
+  if (status == SQLITE_IOERR_SHORT_READ) fail("it names a page past its end");
+  if (status != SQLITE_OK) fail(sqlite3_errstr(status));
 }
 
 Statement::Statement(const Database& database, const std::string& sql)

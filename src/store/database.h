@@ -34,6 +34,9 @@ class Database {
   Database& operator=(const Database&) = delete;
 
   void execute(const std::string& sql) const;
+  // From the file that SQLite has open.
+  void read_bytes(std::uint64_t offset, void* bytes, std::size_t size) const;
+  [[noreturn]] void fail(const std::string& cause) const;
 
  private:
   friend class Statement;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "store/database.h"
+#include "store/integer_rows.h"
 #include "store/rows.h"
 #include "warpglass/kernel.h"
 #include "warpglass/results.h"
@@ -43,11 +44,15 @@ class Reader {
     if constexpr (requires { Row::kOlderFilesLackIt; }) {
       if (!has_table(Row::kTable)) return;
     }
-    Statement statement(database_, std::string("SELECT * FROM ").append(Row::kTable));
-    while (statement.step()) {
-      Row row{};
-      statement.read(Row::fields(row));
-      visit(row);
+    if constexpr (requires { Row::kHoldsOnlyIntegers; }) {
+      for (IntegerRows rows(database_, Row::kTable); rows.step();) visit(rows.row<Row>());
+    } else {
+      Statement statement(database_, std::string("SELECT * FROM ").append(Row::kTable));
+      while (statement.step()) {
+        Row row{};
+        statement.read(Row::fields(row));
+        visit(row);
+      }
     }
   }
   template <typename Row>
@@ -75,10 +80,9 @@ class Reader {
   const Database& database() const { return database_; }
   // For rows that contradict each other.
   [[noreturn]] void throw_damaged(const std::string& detail) const;
-
- private:
   bool has_table(const std::string& name) const;
 
+ private:
   std::filesystem::path path_;
   Database database_;
 };

@@ -125,6 +125,7 @@ struct CallName {
 
 struct Call {
   static constexpr const char* kTable = "calls";
+  static constexpr bool kHoldsOnlyIntegers = true;
   Id id = 0;
   Id process = 0;
   std::uint32_t thread = 0;
@@ -144,6 +145,7 @@ struct Call {
 
 struct Command {
   static constexpr const char* kTable = "commands";
+  static constexpr bool kHoldsOnlyIntegers = true;
   Id process = 0;
   std::optional<Id> call;
   std::optional<Id> queue;
@@ -158,10 +160,14 @@ struct Command {
   std::optional<Nanoseconds> duration_ns;
   std::optional<Id> origin;
   std::optional<Id> scope;
+  // Of a copy: a host address, a device address, or a buffer's handle plus the offset in it.
+  std::optional<std::uint64_t> source;
+  std::optional<std::uint64_t> destination;
 
   static auto fields(auto& r) {
     return std::tie(r.process, r.call, r.queue, r.kind, r.kernel, r.shape, r.instrumented, r.bytes,
-                    r.state, r.status, r.start_ns, r.duration_ns, r.origin, r.scope);
+                    r.state, r.status, r.start_ns, r.duration_ns, r.origin, r.scope, r.source,
+                    r.destination);
   }
 };
 
@@ -189,6 +195,7 @@ struct RangeName {
 
 struct Range {
   static constexpr const char* kTable = "ranges";
+  static constexpr bool kHoldsOnlyIntegers = true;
   static constexpr bool kOlderFilesLackIt = true;
   Id process = 0;
   std::uint32_t thread = 0;  // The one that began it.

@@ -25,7 +25,7 @@ CREATE TABLE call_totals (process INT, name INT, count INT, errors INT, bytes IN
   max_ns INT);
 CREATE TABLE commands (process INT, call INT, queue INT, kind INT, kernel INT, shape INT,
   instrumented INT, bytes INT, state INT, status INT, start_ns INT, duration_ns INT,
-  origin INT, scope INT);
+  origin INT, scope INT, source INT, destination INT);
 CREATE TABLE overheads (process INT, thread INT, start_ns INT, duration_ns INT);
 CREATE TABLE spans (kind INT, process INT, thread INT, start_ns INT, end_ns INT);
 

@@ -12,10 +12,11 @@ AWKWARD = """
 CREATE TEMP TABLE n AS
   WITH RECURSIVE c(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c WHERE i < 4999) SELECT i FROM c;
 INSERT INTO commands SELECT process, call, queue, kind, kernel, shape, 0, 0, 0, 0,
-    start_ns + 100000000000 + (i / 100 * 100 + 99 - i % 100 + 500) % 5000 * 1001, 3003, NULL, NULL
+    start_ns + 100000000000 + (i / 100 * 100 + 99 - i % 100 + 500) % 5000 * 1001, 3003,
+    NULL, NULL, NULL, NULL
   FROM n, (SELECT * FROM commands LIMIT 1);
 INSERT INTO commands SELECT process, NULL, queue, kind, kernel, shape, 0, 0, 1, 0, NULL, NULL,
-  NULL, NULL FROM commands LIMIT 1;
+  NULL, NULL, NULL, NULL FROM commands LIMIT 1;
 INSERT INTO range_names VALUES (900, NULL, odd_name(), odd_name());
 INSERT INTO ranges VALUES (1, 7, 900, 1, 10, 100, 1, 0), (1, 8, 900, 1, 50, 100, 1, 0),
   (1, 7, 900, 2, 60, 0, 1, 0);

@@ -1,1 +1,2 @@
 warpglass_unit_test(integer_table integer_table_test.cpp LINK wg_store)
+warpglass_unit_test(integer_rows integer_rows_test.cpp LINK wg_store)
