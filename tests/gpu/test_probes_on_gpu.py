@@ -18,6 +18,7 @@ PROBES = {
     "values": ["-t", "memorytrace", "--option", "values=yes", "--buffer-size", "1M"],
     "all": ["-t", "simdprof,perftrace,latency,itrace,cachelineprof", "--buffer-size", "1M"],
 }
+PATIENT = {"WARPGLASS_WAIT_BUDGET": "200"}  # Tests may run side by side.
 # Lanes whose last operand is false skip the read, though they pass the guard.
 SKIPS_LANES = re.compile(r"LDG.*, !?P\d$")
 
@@ -30,7 +31,7 @@ def uninstrumented(profile):
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_the_output_is_identical(warpglass, program, options):
     command = BUILD_DIR / f"tests/bin/cuda_{program}"
-    profile = warpglass.profile(command, options=options)
+    profile = warpglass.profile(command, options=options, env=PATIENT)
     assert profile.stdout == warpglass.plain(command).stdout
     assert profile.kernels and not uninstrumented(profile)
 
