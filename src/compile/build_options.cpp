@@ -25,11 +25,6 @@ bool holds(const auto& items, std::string_view item) {
   return std::find(items.begin(), items.end(), item) != items.end();
 }
 
-bool takes_value(std::string_view option) {
-  return option == "-D" || option == "-U" || option == "-I" || option == "-include" ||
-         option == "-isystem";
-}
-
 // Vendors name their code generators' options in the same way as the standard ones.
 std::vector<std::string> driver_options(std::string_view options, wire::CodeFormat format) {
   std::vector<std::string> kept = split_options(options);
@@ -45,6 +40,11 @@ std::vector<std::string> driver_options(std::string_view options, wire::CodeForm
 }
 
 }  // namespace
+
+bool takes_value(std::string_view option) {
+  return option == "-D" || option == "-U" || option == "-I" || option == "-include" ||
+         option == "-isystem";
+}
 
 std::vector<std::string> split_options(std::string_view options) {
   std::vector<std::string> words(1);

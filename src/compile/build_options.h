@@ -10,6 +10,9 @@
 
 namespace warpglass::compile {
 
+// Whether this is an option of the preprocessor, such as -D, whose value follows.
+bool takes_value(std::string_view option);
+
 // Splits at white space outside double quotes, and removes those quotes.
 std::vector<std::string> split_options(std::string_view options);
 

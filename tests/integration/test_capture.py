@@ -72,6 +72,15 @@ def test_answers_and_errors_are_the_drivers_own(warpglass, runtime, scenario):
     assert re.match(r"captured \d+ launch", notices(capture(warpglass, ANSWERS, scenario)))
 
 
+def test_a_header_named_by_a_macro_is_found_without_clang(warpglass, runtime):
+    project = warpglass.folder / "project"
+    write_files(project, HEADERS)
+    no_clang = {"WARPGLASS_LLVM_VERSION": "0"}
+    profile = capture(warpglass, *scenarios("headers"), cwd=project, env=no_clang)
+    shutil.rmtree(project)
+    assert_all_match(replay(warpglass, profile.path), ["included"])
+
+
 def test_headers_come_along(warpglass, runtime):
     project = warpglass.folder / "project"
     write_files(project, HEADERS | {"include/elsewhere.h": "// For another device.\n"})

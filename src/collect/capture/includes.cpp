@@ -18,6 +18,42 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A program and its arguments, or nothing if none is installed. Those who only use NVIDIA's driver
+// need no clang, but most have a C compiler.
+std::vector<std::string> preprocessor_for(const compile::OpenClDevice& device,
+                                          const compile::BuildOptions& options) {
+  std::vector<std::string> given = compile::device_arguments(device, options.standard);
+  given.insert(given.end(), options.for_clang.begin(), options.for_clang.end());
+  if (const std::optional<compile::Toolchain> tools = compile::find_toolchain()) {
+    given.insert(given.begin(), {tools->clang, "-x", "cl", "-cl-no-stdinc"});
+    return given;
+  }
+  const std::optional<fs::path> cpp = base::find_program("cpp");
+  if (!cpp) return {};
+  std::vector<std::string> words{*cpp, "-x", "c", "-undef", "-nostdinc",
+                                 "-D__OPENCL_C_VERSION__=" + std::to_string(device.c_version)};
+  for (const std::string& name : device.extensions) words.push_back("-D" + name + "=1");
+  for (auto word = given.begin(); word != given.end(); ++word) {
+    if (compile::takes_value(*word)) {
+      words.insert(words.end(), {*word, *std::next(word)});
+      ++word;
+    } else if (compile::takes_value(word->substr(0, 2))) {
+      words.push_back(*word);
+    }
+  }
+  return words;
+}
+
+// The header that a message of clang or cpp says it could not find.
+std::optional<std::string_view> missing_header(std::string_view message) {
+  constexpr std::string_view kFatal = "fatal error: ";
+  if (base::contains(message, "' file not found")) return base::split(message, '\'')[1];
+  const std::size_t start = message.find(kFatal);
+  const std::size_t end = message.rfind(": No such file");
+  if (start == std::string_view::npos || end == std::string_view::npos) return {};
+  return message.substr(0, end).substr(start + kFatal.size());
+}
+
 // Reading the directives finds the headers of every device, also those that this one skips. The
 // preprocessor is asked only for what that leaves open.
 class Search {
@@ -80,19 +116,19 @@ class Search {
   }
 
   void ask_preprocessor() {
-    const std::optional<compile::Toolchain> tools = compile::find_toolchain();
-    if (!tools) {
+    std::vector<std::string> preprocessor = preprocessor_for(compile::device_of(program_), options_);
+    if (preprocessor.empty()) {
       captured_.doubts.emplace_back(
           "a header was not found, or is named by a macro; following "
-          "macros takes clang, which is not installed");
+          "macros takes clang or cpp, and neither is installed");
       return;
     }
     // -H lists each file as ".. path".
     const base::TemporaryDirectory named;
-    const std::string listing = preprocess(tools->clang, named.path());
+    const std::string listing = preprocess(std::move(preprocessor), named.path());
     for (const std::string_view line : base::split(listing, '\n')) {
-      if (base::contains(line, "' file not found")) {
-        captured_.doubts.push_back("the header " + std::string(base::split(line, '\'')[1]) +
+      if (const auto missing = missing_header(line)) {
+        captured_.doubts.push_back("the header " + std::string(*missing) +
                                    " was gone at the launch");
       } else if (line.starts_with('.') && base::contains(line, ". ")) {
         const std::string_view path = line.substr(line.find(' ') + 1);
@@ -101,21 +137,16 @@ class Search {
     }
   }
 
-  std::string preprocess(const fs::path& clang, const fs::path& named) const {
+  std::string preprocess(std::vector<std::string> words, const fs::path& named) const {
     for (const wire::NamedHeader& header : unit_.headers) {
       const fs::path path =
           named / ("/" / fs::path(header.name)).lexically_normal().relative_path();
       create_directories(path.parent_path());
       base::write_file(path, header.text);
     }
-    base::Command command{{clang, "-x", "cl", "-cl-no-stdinc", "-w", "-E", "-H", "-I", named, "-I.",
-                           "-", "-o", "/dev/null"},
-                          unit_.code};
-    for (const auto& more :
-         {compile::device_arguments(compile::device_of(program_), options_.standard),
-          options_.for_clang}) {
-      command.arguments.insert(command.arguments.end(), more.begin(), more.end());
-    }
+    words.insert(words.begin() + 1, {"-w", "-E", "-H", "-I", named, "-I."});
+    words.insert(words.end(), {"-", "-o", "/dev/null"});
+    base::Command command{std::move(words), unit_.code};
     std::error_code ignored;
     if (is_directory(folders_[0], ignored)) command.directory = folders_[0];
     return base::run(command).errors;
