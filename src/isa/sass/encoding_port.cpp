@@ -27,6 +27,7 @@ struct Form {
   std::uint64_t opcode;
   int uniform_fields;
   Encoding since = Encoding::turing;
+  Encoding until = Encoding::blackwell;
 };
 
 // An instruction of `op::` is listed here once nvdisasm has confirmed it for each encoding.
@@ -75,16 +76,18 @@ constexpr std::array kForms = std::to_array<Form>({
     {0x983, none},                  // LDL
     {kAtomicAdd, none},             // RED
     {0x9c3, to},                    // S2UR
-    {0xa02, none},                  // MOV
     {0xb82, none},                  // LDC
     {0xc02, b},                     // MOV
     {0xe25, b},                     // IMAD.WIDE
+    // MOV from a constant bank
+    {0xa02, none, Encoding::turing, Encoding::hopper},
 });
 
 const Form& form_of(Word word, const Generation& generation) {
   const auto* form = std::find_if(kForms.begin(), kForms.end(),
                                   [&](const Form& each) { return each.opcode == word.opcode(); });
-  if (form != kForms.end() && generation.encoding >= form->since) return *form;
+  const Encoding encoding = generation.encoding;
+  if (form != kForms.end() && encoding >= form->since && encoding <= form->until) return *form;
   throw base::Error(fmt::format("its twin needs an instruction ({:#x}) that we cannot write for {}",
                                 word.opcode(), generation.name()));
 }

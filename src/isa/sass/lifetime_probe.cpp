@@ -17,13 +17,14 @@ constexpr std::uint32_t kEndOffset = kStartOffset + kWordBytes;
 // the three indices are worked out side by side.
 class LifetimeWriter {
  public:
-  LifetimeWriter(PartWriter& part, const Spot& spot)
+  LifetimeWriter(PartWriter& part, const Spot& spot, bool is_start)
       : part_(part),
         steps_(spot.steps(part)),
         borrowed_(spot.borrow(part)),
         start_(borrowed_.take(4)),
         end_(high_half(high_half(start_))),
         place_(borrowed_.take(2)),
+        first_clock_(is_start ? borrowed_.take(2) : start_),
         group_{start_, high_half(start_), take()},
         lane_{end_, high_half(end_), take()},
         groups_{take(), take()},
@@ -36,9 +37,10 @@ class LifetimeWriter {
   }
 
   void write_start() {
+    steps_.compute(op::read_clock_wide(first_clock_));
     find_slot();
-    steps_.compute(op::read_clock_wide(start_));
-    steps_.send(op::store_wide(place_, control_ + kStartOffset, start_).when(holds_));
+    steps_.test(op::nop());
+    steps_.send(op::store_wide(place_, control_ + kStartOffset, first_clock_).when(holds_));
     finish();
   }
 
@@ -76,7 +78,7 @@ class LifetimeWriter {
   }
 
   // Moves `place_` on by the warp's slot, and leaves its location in `core_`. `holds_` says whether
-  // there is room, once the clock has been read.
+  // there is room, an instruction later.
   void find_slot() {
     constexpr std::uint32_t kWarpBits = std::countr_zero(kLanesInWarp);
     fetch_all();
@@ -115,9 +117,10 @@ class LifetimeWriter {
   PartWriter& part_;
   Steps steps_;
   BorrowedRegisters borrowed_;
-  Reg start_;  // These three have 64 bits, and the first two lie together.
+  Reg start_;  // These four have 64 bits, and the first two lie together.
   Reg end_;
   Reg place_;
+  Reg first_clock_;
   std::array<Reg, 3> group_;  // By dimension.
   std::array<Reg, 3> lane_;
   std::array<Reg, 2> groups_;
@@ -133,7 +136,7 @@ class LifetimeWriter {
 
 void write_start_of_life(PartWriter& part, const Spot& spot) {
   const std::optional<UReg> start = part.plan().resources.start_of_life;
-  if (!start) return LifetimeWriter(part, spot).write_start();
+  if (!start) return LifetimeWriter(part, spot, /*is_start=*/true).write_start();
   BorrowedRegisters borrowed = spot.borrow(part);
   const Reg clock = borrowed.take(2);
   Assembler& out = part.out();
@@ -144,7 +147,7 @@ void write_start_of_life(PartWriter& part, const Spot& spot) {
 }
 
 void write_end_of_life(PartWriter& part, const Spot& spot) {
-  LifetimeWriter(part, spot).write_end();
+  LifetimeWriter(part, spot, /*is_start=*/false).write_end();
 }
 
 }  // namespace warpglass::sass

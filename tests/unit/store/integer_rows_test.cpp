@@ -30,7 +30,7 @@ class IntegerRowsOf : public testing::TestWithParam<int> {
                  "; CREATE TABLE t (id INTEGER PRIMARY KEY, first INT, second INT);"
                  "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 9999)"
                  " INSERT INTO t SELECT i * 7919 % 10007 * 3 - 50, nullif(1 << i % 64, 4),"
-                 " ~(1 << i % 64) + i % 2 FROM n;"
+                 " ~(1 << i % 64) - i % 2 FROM n;"
                  "DELETE FROM t WHERE id BETWEEN 9000 AND 12000;" +
                  afterwards);
   }
