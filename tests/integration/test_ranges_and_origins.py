@@ -200,7 +200,9 @@ def test_a_loop_that_repeats_keeps_its_operators(warpglass, tmp_path, python, se
         """,
     )
     profile = warpglass.profile(python, "loop.py", env={"WARPGLASS_ORIGINS": setting})
-    found = {(*row["operators"], row["line"]): row["launches"] for row in profile.kernels[0]["origins"]}
+    found = {
+        (*row["operators"], row["line"]): row["launches"] for row in profile.kernels[0]["origins"]
+    }
     # The launch that leaves the cycle comes too late for its operator to be seen.
     after = {("aten::exp", lines["exp"]): 4, (lines["exp"],): 1}
     assert found == {

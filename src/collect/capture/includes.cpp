@@ -30,8 +30,9 @@ std::vector<std::string> preprocessor_for(const compile::OpenClDevice& device,
   }
   const std::optional<fs::path> cpp = base::find_program("cpp");
   if (!cpp) return {};
-  std::vector<std::string> words{*cpp, "-x", "c", "-undef", "-nostdinc",
-                                 "-D__OPENCL_C_VERSION__=" + std::to_string(device.c_version)};
+  std::vector<std::string> words{
+      *cpp,     "-x",        "c",
+      "-undef", "-nostdinc", "-D__OPENCL_C_VERSION__=" + std::to_string(device.c_version)};
   for (const std::string& name : device.extensions) words.push_back("-D" + name + "=1");
   for (auto word = given.begin(); word != given.end(); ++word) {
     if (compile::takes_value(*word)) {
@@ -116,7 +117,8 @@ class Search {
   }
 
   void ask_preprocessor() {
-    std::vector<std::string> preprocessor = preprocessor_for(compile::device_of(program_), options_);
+    std::vector<std::string> preprocessor =
+        preprocessor_for(compile::device_of(program_), options_);
     if (preprocessor.empty()) {
       captured_.doubts.emplace_back(
           "a header was not found, or is named by a macro; following "
