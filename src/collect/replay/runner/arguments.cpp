@@ -97,8 +97,12 @@ void Arguments::create_overlapping(const std::vector<std::size_t>& indices, std:
   others_.push_back(parent);
   for (const std::size_t index : indices) {
     const Memory& memory = launch_.memory[index];
-    places_[index].object =
-        create_part(parent.get(), memory.access, {memory.offset - first.offset, memory.bytes});
+    const cl_buffer_region region{memory.offset - first.offset, memory.bytes};
+    const bool is_whole = memory.bytes == end - first.offset;
+    places_[index] = {
+        .object = is_whole ? parent : create_part(parent.get(), memory.access, region),
+        .parent = parent.get(),
+        .offset = region.origin};
   }
 }
 
@@ -203,8 +207,9 @@ cl_int Arguments::set(cl_kernel kernel, cl_uint index, const Argument& argument)
 void Arguments::transfer(std::size_t index, char* bytes, bool is_write) const {
   cl_command_queue queue = device_.queue.get();
   const Memory& memory = launch_.memory[index];
-  cl_mem object = places_[index].object.get();
-  void* pointer = places_[index].pointer.get();
+  const Place& place = places_[index];
+  cl_mem object = place.parent != nullptr ? place.parent : place.object.get();
+  void* pointer = place.pointer.get();
   const auto either = [is_write](auto put, auto get, auto... arguments) {
     return is_write ? put(arguments..., 0, nullptr, nullptr)
                     : get(arguments..., 0, nullptr, nullptr);
@@ -217,7 +222,7 @@ void Arguments::transfer(std::size_t index, char* bytes, bool is_write) const {
     status = either(clEnqueueWriteImage, clEnqueueReadImage, queue, object, CL_TRUE, kOrigin.data(),
                     memory.image->region().data(), 0, 0, bytes);
   } else {
-    status = either(clEnqueueWriteBuffer, clEnqueueReadBuffer, queue, object, CL_TRUE, 0,
+    status = either(clEnqueueWriteBuffer, clEnqueueReadBuffer, queue, object, CL_TRUE, place.offset,
                     memory.bytes, bytes);
   }
   check(status, is_write ? "write its inputs" : "read its outputs");

@@ -21,10 +21,13 @@ class Arguments {
   Contents read() const;
 
  private:
-  // One of the two is set.
   struct Place {
+    // One of the two is set.
     Own<cl_mem> object;
     std::shared_ptr<void> pointer;
+    // Overlapping parts are written and read through this, as drivers need not keep them in step.
+    cl_mem parent = nullptr;
+    std::size_t offset = 0;
   };
   // An allocation that had one address, and has another here.
   struct Move {
