@@ -13,6 +13,15 @@ constexpr std::uint32_t kWordBytes = 8;
 constexpr std::uint32_t kStartOffset = wire::kControlBytes;
 constexpr std::uint32_t kEndOffset = kStartOffset + kWordBytes;
 
+constexpr std::uint32_t kSlotsOffset = offsetof(wire::ProbeControl, lifetime_slots);
+
+Spot without_early_load(const PartWriter& part, Spot spot) {
+  if (const std::optional<EarlyLoad> early = part.plan().resources.lifetime_slots) {
+    spot.kept |= registers_below(2) << static_cast<std::size_t>(early->to);
+  }
+  return spot;
+}
+
 // A warp holds its slot on the core while this runs, so all that it reads is fetched at once, and
 // the three indices are worked out side by side.
 class LifetimeWriter {
@@ -20,7 +29,8 @@ class LifetimeWriter {
   LifetimeWriter(PartWriter& part, const Spot& spot, bool is_start)
       : part_(part),
         steps_(spot.steps(part)),
-        borrowed_(spot.borrow(part)),
+        borrowed_(without_early_load(part, spot).borrow(part)),
+        early_(part.plan().resources.lifetime_slots),
         start_(borrowed_.take(4)),
         end_(high_half(high_half(start_))),
         place_(borrowed_.take(2)),
@@ -29,7 +39,7 @@ class LifetimeWriter {
         lane_{end_, high_half(end_), take()},
         groups_{take(), take()},
         size_{take(), take(), take()},
-        slots_(take()),
+        slots_(early_ ? early_->to : take()),
         core_(take()),
         core_slot_(take()),
         holds_(borrowed_.take_predicate()) {
@@ -63,8 +73,8 @@ class LifetimeWriter {
 
   void fetch_all() {
     const Generation& generation = part_.out().generation();
-    control_ = part_.plan().buffer.reach_control(steps_, place_, slots_);
-    steps_.fetch(op::load(slots_, place_, control_ + offsetof(wire::ProbeControl, lifetime_slots)));
+    control_ = part_.plan().buffer.reach_control(steps_, place_, core_);
+    if (!early_) steps_.fetch(op::load(slots_, place_, control_ + kSlotsOffset));
     for (int dimension = 0; dimension < 3; ++dimension) {
       steps_.fetch_argument(size_.at(dimension), generation.group_size_offset + 4 * dimension);
       if (dimension < 2) {
@@ -103,8 +113,9 @@ class LifetimeWriter {
     out.emit(op::shift_right(warps, warps, kWarpBits).stall(kLaneLatency));
     const Reg slot = group;
     out.emit(op::multiply_add(slot, group, warps, warp).stall(kLaneLatency));
+    const Word compare = op::compare(holds_, slot, Comparison::less, slots_);
     steps_.compute_together(
-        {op::compare(holds_, slot, Comparison::less, slots_),
+        {early_ ? compare.after(early_->board) : compare,
          op::multiply_add_wide(place_, slot, wire::kLifetimeWords * kWordBytes)});
   }
 
@@ -117,6 +128,7 @@ class LifetimeWriter {
   PartWriter& part_;
   Steps steps_;
   BorrowedRegisters borrowed_;
+  std::optional<EarlyLoad> early_;
   Reg start_;  // These four have 64 bits, and the first two lie together.
   Reg end_;
   Reg place_;
@@ -137,12 +149,20 @@ class LifetimeWriter {
 void write_start_of_life(PartWriter& part, const Spot& spot) {
   const std::optional<UReg> start = part.plan().resources.start_of_life;
   if (!start) return LifetimeWriter(part, spot, /*is_start=*/true).write_start();
-  BorrowedRegisters borrowed = spot.borrow(part);
+  BorrowedRegisters borrowed = without_early_load(part, spot).borrow(part);
   const Reg clock = borrowed.take(2);
   Assembler& out = part.out();
   out.emit(op::read_clock_wide(clock));
   out.emit(op::mov(*start, clock));
   out.emit(op::mov(high_half(*start), high_half(clock)).stall(kLongestStall));
+  if (const std::optional<EarlyLoad> early = part.plan().resources.lifetime_slots) {
+    Steps steps = spot.steps(part);
+    const std::uint32_t control = part.plan().buffer.reach_control(steps, early->to, clock);
+    out.emit(op::load(early->to, early->to, control + kSlotsOffset)
+                 .signals_result(early->board)
+                 .stall(2));
+    part.use_registers(static_cast<int>(early->to) + 2);
+  }
   part.make_room_for(borrowed);
 }
 

@@ -1,6 +1,7 @@
 #include "isa/sass/resources.h"
 
 #include <algorithm>
+#include <bit>
 #include <bitset>
 #include <cmath>
 #include <functional>
@@ -118,6 +119,16 @@ const Instruction& instruction_at(const Kernel& kernel, const isa::Counter& coun
   const bool on_edge = counter.site == isa::Site::edge;
   const BlockId block = on_edge ? kernel.edges[counter.id].from : counter.id;
   return kernel.instructions_of(kernel.blocks[block]).back();
+}
+
+// The one that the kernel waits for last, if at all.
+Scoreboard latest_scoreboard(const Listing& listing) {
+  std::uint8_t unused = kAllScoreboards;
+  for (const Statement& statement : listing.statements) {
+    if ((unused & ~statement.word.awaited()) == 0) break;
+    unused &= ~statement.word.awaited();
+  }
+  return static_cast<Scoreboard>(std::bit_width(unused) - 1);
 }
 
 // What a kernel leaves to its counters.
@@ -425,6 +436,12 @@ Resources allocate(const CubinKernel& cubin, const Kernel& kernel, const Listing
   // Finding the shard once costs every warp about as much as one probe.
   if (probes_in_memory > 1 && listing.generation.encoding >= Encoding::hopper)
     resources = Allocator(kernel, listing, room).allocate(counters, recording, true);
+  // Other probes might borrow its registers.
+  if (resources.start_of_life && counters.empty() && recording.sites.empty()) {
+    if (const auto index = Pool(room.spare).take(2)) {
+      resources.lifetime_slots = {static_cast<Reg>(*index), latest_scoreboard(listing)};
+    }
+  }
   resources.end = room.end;
   resources.stack = find_stack(listing);
   resources.states = std::move(room.states);

@@ -75,6 +75,11 @@ struct WholeWarpScratch {
   Pred has_left;  // The warp has been in the general copy.
 };
 
+struct EarlyLoad {
+  Reg to;
+  Scoreboard board;
+};
+
 struct Resources {
   isa::Scope scope;
   std::vector<Home> homes;                      // By counter.
@@ -86,6 +91,8 @@ struct Resources {
   // For spans in uniform pairs: the start of a block's, and of an instruction's.
   std::optional<std::array<UReg, 2>> span_starts;
   std::optional<UReg> start_of_life;  // 64 bits: the clock at the warp's entry.
+  // 64 bits for a load from the entry on. At an exit it would queue behind the core's misses.
+  std::optional<EarlyLoad> lifetime_slots;
   std::optional<Pred> makes_records;  // Uniform. Where it is false, the warp can skip its probes.
   RegisterSet lane_homes;
   std::optional<Stack> stack;
