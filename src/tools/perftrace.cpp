@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "tools/builtin.h"
 
@@ -11,10 +12,21 @@ namespace {
 
 constexpr std::uint64_t kSteps = 50;  // Of the timeline, so that each is a whole 2%.
 
+// From the exit that makes room for a group to its first instruction, where nothing holds it up.
+constexpr std::uint64_t kHandOverCycles = 256;
+// Fewer running warps than this leave a new one its turn.
+constexpr std::size_t kCrowd = 12;
+
 // When some warps started and when they ended, each in rising order.
 struct Schedule {
   std::vector<std::uint64_t> starts;
   std::vector<std::uint64_t> ends;
+  std::uint64_t waiting_cycles = 0;  // From those starts to the warps' first instructions.
+
+  void add(std::uint64_t start, std::uint64_t end) {
+    starts.push_back(start);
+    ends.push_back(end);
+  }
 
   void sort() {
     std::sort(starts.begin(), starts.end());
@@ -36,22 +48,62 @@ struct Schedule {
 
 using Cores = std::map<std::optional<std::uint32_t>, Schedule>;
 
+// The last start, up to each of a core's warps, at which the core was not crowded.
+std::vector<std::uint64_t> last_lulls(const std::vector<Lifetime>& by_start) {
+  std::vector<std::uint64_t> ends;
+  for (const Lifetime& lifetime : by_start) ends.push_back(lifetime.end);
+  std::sort(ends.begin(), ends.end());
+  std::vector<std::uint64_t> lulls;
+  std::size_t ended = 0;
+  for (const Lifetime& lifetime : by_start) {
+    while (ended < lulls.size() && ends[ended] <= lifetime.start) ++ended;
+    lulls.push_back(lulls.size() - ended < kCrowd ? lifetime.start : lulls.back());
+  }
+  return lulls;
+}
+
+// A core favours its older warps, so a new one may hold its slot for long before it can read the
+// clock. A group is taken to arrive once all its slots are free, but not before the last lull.
+std::map<std::uint32_t, std::uint64_t> arrivals_of(std::vector<Lifetime> core) {
+  std::ranges::sort(core, {}, &Lifetime::start);
+  const std::vector<std::uint64_t> lulls = last_lulls(core);
+  std::map<std::uint32_t, std::uint64_t> arrivals;
+  std::map<std::uint32_t, std::uint64_t> first_starts;
+  std::map<std::optional<std::uint32_t>, std::uint64_t> slots_ready;
+  for (std::size_t index = 0; index < core.size(); ++index) {
+    const auto& [warp, start, end] = core[index];
+    const std::uint64_t first = first_starts.try_emplace(warp.group, start).first->second;
+    std::uint64_t& arrival = arrivals.try_emplace(warp.group, lulls[index]).first->second;
+    const std::uint64_t ready = std::exchange(slots_ready[warp.slot], end + kHandOverCycles);
+    arrival = std::min(first, std::max(arrival, ready));
+  }
+  return arrivals;
+}
+
 // Cores' clocks differ, so each core's time counts from the start of its first warp.
+Schedule schedule_of(const std::vector<Lifetime>& core) {
+  const std::uint64_t origin = std::ranges::min(core, {}, &Lifetime::start).start;
+  const bool has_slots = core.front().warp.slot.has_value();
+  const auto arrivals = has_slots ? arrivals_of(core) : decltype(arrivals_of(core))();
+  Schedule schedule;
+  for (const auto& [warp, start, end] : core) {
+    const std::uint64_t arrival = has_slots ? arrivals.at(warp.group) : start;
+    schedule.add(arrival - origin, end - origin);
+    schedule.waiting_cycles += start - arrival;
+  }
+  schedule.sort();
+  return schedule;
+}
+
 Cores schedules_of(const Launch& launch, Trace& trace) {
-  Cores cores;
+  std::map<std::optional<std::uint32_t>, std::vector<Lifetime>> lifetimes;
   for (const Lifetime& lifetime : launch.lifetimes) {
     trace.add({.place = Place::entry, .warp = lifetime.warp, .mask = 1, .clock = lifetime.start});
     trace.add({.place = Place::exit, .warp = lifetime.warp, .mask = 1, .clock = lifetime.end});
-    Schedule& core = cores[lifetime.warp.core];
-    core.starts.push_back(lifetime.start);
-    core.ends.push_back(lifetime.end);
+    lifetimes[lifetime.warp.core].push_back(lifetime);
   }
-  for (auto& [id, core] : cores) {
-    core.sort();
-    const std::uint64_t origin = core.starts.front();
-    for (std::uint64_t& start : core.starts) start -= origin;
-    for (std::uint64_t& end : core.ends) end -= origin;
-  }
+  Cores cores;
+  for (const auto& [id, core] : lifetimes) cores[id] = schedule_of(core);
   return cores;
 }
 
@@ -60,6 +112,7 @@ Schedule joined(const Cores& cores) {
   for (const auto& [id, core] : cores) {
     all.starts.insert(all.starts.end(), core.starts.begin(), core.starts.end());
     all.ends.insert(all.ends.end(), core.ends.begin(), core.ends.end());
+    all.waiting_cycles += core.waiting_cycles;
   }
   all.sort();
   return all;
@@ -134,6 +187,11 @@ void show_with_cores(Results& results) {
                 .caption = "Occupancy is the share of a busy core's warp slots that are taken. "
                            "Imbalance is the time in which the used cores stood idle, and the tail "
                            "is the end of the launch with at most half of its peak of warps."});
+  results.show({.title = "Of that occupancy",
+                .table = "totals",
+                .columns = {{"warps that wait for their first instruction", "waiting_cycles",
+                             Format::percent, "warp_cycles"}},
+                .is_modelled = true});
   results.show({.title = "Occupancy over time",
                 .table = "timeline",
                 .columns = {{"% of the launch", "percent", Format::plain}, occupancy},
@@ -183,14 +241,16 @@ class PerfTrace : public Tool {
     std::optional<std::uint64_t> tail;
     if (launch.coverage.cut_lifetimes == 0) tail = tail_of(all);
     results
-        .table("totals", {},
-               {"warps", "warp_cycles", "launch_cycles", "tail_cycles", "active_cycles",
-                "slot_cycles", "core_cycles", "idle_cycles", "used_cores", "device_cores"})
+        .table(
+            "totals", {},
+            {"warps", "warp_cycles", "launch_cycles", "tail_cycles", "active_cycles", "slot_cycles",
+             "core_cycles", "idle_cycles", "used_cores", "device_cores", "waiting_cycles"})
         .add({}, {all.starts.size(), activity.warp_cycles, all.ends.back(), tail,
                   with_cores(activity.active_cycles), slot_cycles(kernel, activity.active_cycles),
                   with_cores(core_cycles), with_cores(core_cycles - activity.active_cycles),
                   with_cores(cores.size()),
-                  launch.device.cores > 0 ? Value(launch.device.cores) : Value()});
+                  launch.device.cores > 0 ? Value(launch.device.cores) : Value(),
+                  with_cores(all.waiting_cycles)});
   }
 
   void finish(const Kernel& kernel, Results& results) override {

@@ -193,7 +193,8 @@ def check_perftrace(device):
     chain = device.timed()["chain"]
     found, warps = chain["perftrace"], LANES // device.warp_size
     totals = found["totals"]
-    assert pick(totals, "warps", "warp_cycles") == (warps, chain["funtime"]["totals"]["cycles"])
+    resident = chain["funtime"]["totals"]["cycles"] + (totals["waiting_cycles"] or 0)
+    assert pick(totals, "warps", "warp_cycles") == (warps, resident)
     assert total(found["timeline"], "warp_cycles") == totals["warp_cycles"]
     assert total(found["timeline"], "cycles") == totals["launch_cycles"] >= CHAIN_LINKS * TRIPS
     (trace,) = found["traces"]

@@ -108,10 +108,12 @@ TEST_F(Tools, MemoryTraceKeepsTheChosenSideOfACopy) {
 // Core 0 holds 32 warps for 1000 cycles, and then 4 for 1000. Core 5, whose clock is far ahead,
 // holds 16 for 400, none for 200, and 16 for 400.
 TEST_F(Tools, PerfTraceGivesOccupancyImbalanceAndTheTail) {
+  std::uint32_t group = 0;
   const auto hold = [&](std::uint32_t core, std::uint32_t warps, std::uint64_t from,
                         std::uint64_t to) {
     const std::uint64_t origin = (std::uint64_t{core} << 40) + 17;
-    while (warps-- > 0) lifetimes.push_back({{0, 0, core, warps}, origin + from, origin + to});
+    ++group;
+    while (warps-- > 0) lifetimes.push_back({{group, 0, core, warps}, origin + from, origin + to});
   };
   hold(0, 4, 1000, 2000);
   hold(0, 32, 0, 1000);
@@ -133,6 +135,25 @@ TEST_F(Tools, PerfTraceGivesOccupancyImbalanceAndTheTail) {
   launch.coverage.cut_lifetimes = 1;
   run("perftrace");
   EXPECT_EQ(rows("totals", {"tail_cycles"}), Rows(1, {Value()}));
+}
+
+// Group 2 takes over the slots of group 1, but starts 5000 cycles after its end, a warp at a time.
+TEST_F(Tools, PerfTraceCountsAGroupFromItsArrival) {
+  for (const std::uint32_t others : {16, 4}) {
+    lifetimes.clear();
+    for (std::uint32_t warp = 0; warp < others; ++warp) {
+      lifetimes.push_back({{0, warp, 0, 2 + warp}, 0, 9000});
+    }
+    for (std::uint32_t warp = 0; warp < 2; ++warp) {
+      lifetimes.push_back({{1, warp, 0, warp}, 0, 900 + 100 * warp});
+      lifetimes.push_back({{2, warp, 0, warp}, 6000 + 30 * warp, 9000});
+    }
+    run("perftrace");
+    // A few others could not have held it up, so it must have come late.
+    const std::uint64_t waiting = 30 + (others == 16 ? 2 * (5000 - 256) : 0);
+    EXPECT_EQ(rows("totals", {"waiting_cycles", "warp_cycles"}),
+              (Rows{{waiting, waiting + others * 9000 + 1900 + 5970}}));
+  }
 }
 
 TEST_F(Tools, AllCopeWithALaunchThatMeasuredNothing) {
