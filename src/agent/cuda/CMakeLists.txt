@@ -36,7 +36,7 @@ warpglass_agent(
   resources.cpp
   subscription.cpp
   timed_spans.cpp
-  trivial_calls.cpp
+  recorded_calls.cpp
   twin.cpp
   twin_arguments.cpp
   twin_fit.cpp

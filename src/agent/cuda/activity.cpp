@@ -15,8 +15,8 @@
 #include "agent/cuda/graph_launches.h"
 #include "agent/cuda/own_work.h"
 #include "agent/cuda/record_copier.h"
+#include "agent/cuda/recorded_calls.h"
 #include "agent/cuda/resources.h"
-#include "agent/cuda/trivial_calls.h"
 #include "base/error.h"
 
 namespace warpglass::agent::cuda {
@@ -271,10 +271,9 @@ void start_activity() {
 
 void switch_activity(bool on) {
   for (const CUpti_ActivityKind kind : kActivityKinds) {
-    if (kind == CUPTI_ACTIVITY_KIND_DEVICE) continue;
+    if (kind == CUPTI_ACTIVITY_KIND_DEVICE || switch_calls(kind, on)) continue;
     note_refusal(on ? api().cuptiActivityEnable(kind) : api().cuptiActivityDisable(kind));
   }
-  if (on) leave_out_trivial_calls();
 }
 
 void release_activity() {

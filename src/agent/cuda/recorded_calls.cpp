@@ -1,11 +1,10 @@
-#include "agent/cuda/trivial_calls.h"
+#include "agent/cuda/recorded_calls.h"
 
 #include <algorithm>
 #include <array>
 #include <string_view>
 
 #include "agent/cuda/api_names.h"
-#include "agent/cuda/libraries.h"
 
 namespace warpglass::agent::cuda {
 namespace {
@@ -17,24 +16,30 @@ constexpr std::array kTrivialCalls = std::to_array<std::string_view>(
      "cudaGetErrorName", "cudaGetErrorString", "cudaGetLastError", "cudaPeekAtLastError",
      "cudaStreamGetCaptureInfo", "cudaStreamIsCapturing"});
 
-void leave_out(CUpti_CallbackDomain domain, CUpti_CallbackId count,
-               Libraries::EnableCall enable_call) {
-  if (enable_call == nullptr) return;
+// The program's CUPTI may know more calls than our headers do.
+constexpr CUpti_CallbackId kIds = 2048;
+
+bool switch_each(CUpti_CallbackDomain domain, Libraries::EnableCall enable_call, bool on) {
+  if (enable_call == nullptr) return false;
+  bool any = false;
   // Each function has an id for each of its versions.
-  for (CUpti_CallbackId id = 1; id < count; ++id) {
+  for (CUpti_CallbackId id = 1; id < kIds; ++id) {
     const char* name = nullptr;
     if (api().cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
-    if (std::count(kTrivialCalls.begin(), kTrivialCalls.end(), plain_call_name(name)) > 0) {
-      enable_call(id, 0);
-    }
+    if (std::ranges::count(kTrivialCalls, plain_call_name(name)) > 0) continue;
+    any = enable_call(id, on ? 1 : 0) == CUPTI_SUCCESS || any;
   }
+  return any;
 }
 
 }  // namespace
 
-void leave_out_trivial_calls() {
-  leave_out(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_SIZE, api().enable_runtime_call);
-  leave_out(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_SIZE, api().enable_driver_call);
+bool switch_calls(CUpti_ActivityKind kind, bool on) {
+  if (kind == CUPTI_ACTIVITY_KIND_RUNTIME) {
+    return switch_each(CUPTI_CB_DOMAIN_RUNTIME_API, api().enable_runtime_call, on);
+  }
+  return kind == CUPTI_ACTIVITY_KIND_DRIVER &&
+         switch_each(CUPTI_CB_DOMAIN_DRIVER_API, api().enable_driver_call, on);
 }
 
 }  // namespace warpglass::agent::cuda
