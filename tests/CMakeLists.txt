@@ -1,3 +1,5 @@
+include(TestPrograms)
+
 # Each folder of tests declares its own programs.
 file(GLOB_RECURSE lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 list(REMOVE_ITEM lists CMakeLists.txt)

@@ -2,15 +2,45 @@ warpglass_library(
   analysis
   advice/advice.cpp
   advice/allocation_in_loop.cpp
+  advice/atomics.cpp
+  advice/bank_conflicts.cpp
+  advice/barriers.cpp
   advice/compilation_in_loop.cpp
+  advice/divergence.cpp
+  advice/double_precision.cpp
+  advice/group_size.cpp
+  advice/idle_tensor_units.cpp
+  advice/integer_division.cpp
+  advice/kernel_advice.cpp
+  advice/kernel_case.cpp
+  advice/kernel_rules.cpp
+  advice/low_occupancy.cpp
   advice/needless_waits.cpp
   advice/pageable_copies.cpp
   advice/repeated_copies.cpp
+  advice/repeated_loads.cpp
+  advice/routine_use.cpp
+  advice/slow_maths.cpp
   advice/small_copies.cpp
+  advice/spills.cpp
+  advice/tail_wave.cpp
   advice/tiny_launches.cpp
+  advice/too_few_groups.cpp
+  advice/uncoalesced_access.cpp
+  advice/wide_integers.cpp
   attribution.cpp
+  cost/counted_kernel.cpp
+  cost/gpu_rates.cpp
+  cost/instruction_costs.cpp
+  cost/requests.cpp
+  cost/reuse.cpp
+  cost/time_model.cpp
   diff.cpp
   hot_spots.cpp
+  lanes/lane_value.cpp
+  lanes/sass_machine.cpp
+  lanes/spirv_machine.cpp
+  lanes/walk.cpp
   line_match.cpp
   listing.cpp
   occupancy.cpp
@@ -36,4 +66,5 @@ warpglass_library(
   wg_engine
   wg_replay_common
   wg_store
+  wg_tools
   fmt::fmt)

@@ -1,5 +1,6 @@
 warpglass_library(
   report
+  advice_text.cpp
   csv.cpp
   diagnosis_json.cpp
   diagnosis_text.cpp

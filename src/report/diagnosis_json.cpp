@@ -1,6 +1,6 @@
 #include "report/diagnosis_json.h"
 
-#include "report/diagnosis_text.h"
+#include "report/advice_text.h"
 
 namespace warpglass::report {
 namespace {
@@ -57,20 +57,38 @@ Json kernel_json(const KernelOffload& kernel) {
   return json;
 }
 
+Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
 Json finding_json(const Summary& summary, const Finding& finding) {
   Json json;
   json["rule"] = finding.rule;
   json["kernel"] = finding.kernel ? Json(summary.kernels[*finding.kernel].name) : Json();
   json["estimated_speedup"] = finding.speedup;
   json["estimated_steady_speedup"] = finding.steady_speedup;
+  json["estimated_kernel_speedup"] =
+      finding.kernel_speedup ? Json(*finding.kernel_speedup) : Json();
   json["estimated_saving_ns"] = finding.saving_ns;
   json["title"] = finding.title;
   json["evidence"] = evidence_of(finding);
+  json["figures"] = Json::object();
   for (const Measure& each : finding.figures) json["figures"][std::string(each.name)] = each.value;
   json["file"] = finding.place ? Json(finding.place->file) : Json();
   json["line"] = finding.place ? Json(finding.place->line) : Json();
-  json["fix"] = finding.fix;
+  json["source"] = text_or_null(finding.place ? finding.place->text : "");
+  json["fix"] = text_or_null(fix_of(finding));
   json["doc"] = finding.doc();
+  json["modelled_for"] = text_or_null(finding.modelled_for);
+  json["next_command"] = text_or_null(finding.next_command);
+  return json;
+}
+
+Json suspicion_json(const Summary& summary, const Finding& suspicion) {
+  Json json = finding_json(summary, suspicion);
+  for (const auto& field : json.items()) {
+    if (field.key().starts_with("estimated_")) field.value() = Json();
+  }
   return json;
 }
 
@@ -82,7 +100,10 @@ Json diagnosis_json(const Summary& summary, const Diagnosis& diagnosis) {
   json["verdict"] = verdict_json(offload.times);
   json["advice"] =
       list_of(diagnosis.advice, [&](const Finding& each) { return finding_json(summary, each); });
+  json["suspicions"] = list_of(diagnosis.kernel_checks.suspicions,
+                               [&](const Finding& each) { return suspicion_json(summary, each); });
   json["advice_rules"] = rule_names();
+  json["advice_kernels"] = diagnosis.kernel_checks.checked;
   Json& details = json["offload"] = times_json(offload.times);
   details["waits"] = offload.waits;
   details["devices"] = list_of(offload.devices, device_json);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "report/advice_text.h"
 #include "report/units.h"
 
 namespace warpglass::report {
@@ -83,33 +84,6 @@ void add_verdict(Page& page, const Times& times, const Verdict& verdict) {
   if (verdict.is_doubtful) say("In doubt, as counting slowed kernels: use `run --passes 2`.");
 }
 
-std::string format_speedup(double speedup) {
-  return fmt::format("{:.{}f}x", speedup, speedup < 1.095 ? 2 : speedup < 9.95 ? 1 : 0);
-}
-
-std::string gain_of(const Finding& finding) {
-  const std::string whole = format_speedup(finding.speedup);
-  const std::string steady = format_speedup(finding.steady_speedup);
-  if (whole == steady) return "about " + whole + " faster if fixed";
-  if (finding.speedup < 1.005) return "steady state about " + steady + " faster if fixed";
-  return fmt::format("about {} faster if fixed (steady state {})", whole, steady);
-}
-
-void add_finding(Page& page, const Finding& finding, std::size_t rank,
-                 const std::vector<std::string>& labels) {
-  const std::string lead = fmt::format("  {}. ", rank);
-  const std::string indent(lead.size(), ' ');
-  page.paragraph(lead, fmt::format("{}: {}", finding.title, gain_of(finding)), Style::bold, kEvery);
-  page.paragraph(indent, evidence_of(finding), Style::plain, kEvery);
-  if (finding.kernel) page.paragraph(indent + "Kernel: ", labels[*finding.kernel], Style::faint, 1);
-  if (const auto& place = finding.place) {
-    const std::string name = place->file.substr(place->file.rfind('/') + 1);
-    page.paragraph(indent + "Line: ", fmt::format("{}:{}", name, place->line), Style::faint, 1);
-  }
-  page.paragraph(indent + "Fix: ", fmt::format("{} See {}", finding.fix, finding.doc()),
-                 Style::faint, kEvery);
-}
-
 void add_phases(Page& page, const Offload& offload) {
   const Times& times = offload.times;
   std::vector<Cells> rows;
@@ -166,37 +140,13 @@ void add_kernels(Page& page, const Summary& summary, const Offload& offload,
 
 }  // namespace
 
-std::string evidence_of(const Finding& finding) {
-  std::string text(finding.evidence);
-  for (const auto& [name, unit, value] : finding.figures) {
-    const std::string mark = fmt::format("{{{}}}", name);
-    const std::size_t place = text.find(mark);
-    if (place == std::string::npos) continue;
-    const auto amount = static_cast<std::uint64_t>(value);
-    text.replace(place, mark.size(),
-                 unit == Measure::Unit::time    ? format_time(value)
-                 : unit == Measure::Unit::bytes ? format_bytes(amount)
-                                                : format_exact(amount));
-  }
-  return text;
-}
-
 void add_diagnosis(Page& page, const Diagnosis& diagnosis, const std::vector<std::string>& labels,
                    std::size_t most_findings) {
   const std::optional<Verdict> verdict = verdict_of(diagnosis.offload.times);
   if (!verdict) return;
   page.gap();
   add_verdict(page, diagnosis.offload.times, *verdict);
-  const std::vector<Finding>& advice = diagnosis.advice;
-  if (advice.empty()) {
-    return page.aside("No advice on launches, copies or waits. Kernel code is not checked.", "  ");
-  }
-  page.gap();
-  page.heading("Advice", "  gains are estimates; kernel code is not checked");
-  for (std::size_t i = 0; i < std::min(advice.size(), most_findings); ++i) {
-    add_finding(page, advice[i], i + 1, labels);
-  }
-  page.rest(advice.size(), most_findings, "finding", "findings");
+  add_advice(page, diagnosis, labels, most_findings);
 }
 
 void add_offload(Page& page, const Summary& summary, const Offload& offload,

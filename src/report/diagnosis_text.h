@@ -8,9 +8,6 @@
 
 namespace warpglass::report {
 
-// The finding's sentence, with its figures filled in.
-std::string evidence_of(const analysis::Finding& finding);
-
 // The verdict, then the first findings. `labels` are by kernel.
 void add_diagnosis(Page& page, const analysis::Diagnosis& diagnosis,
                    const std::vector<std::string>& labels, std::size_t most_findings);

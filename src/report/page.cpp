@@ -66,6 +66,7 @@ void Page::phrases(std::string_view label, const std::vector<std::string>& phras
 
 void Page::path(std::string_view label, std::string_view text, std::string_view remark) {
   const std::string shown = std::string(label) + printable(text);
+  if (remark.empty()) return lines_.push_back(shown);
   const std::string tail = std::string(kIndent) + printable(remark);
   const bool fits = width_of(shown) + width_of(tail) <= width();
   lines_.push_back(shown + styled(terminal_, Style::faint, fits ? tail : ""));

@@ -4,6 +4,7 @@ warpglass_library(
   database.cpp
   integer_rows.cpp
   integer_table.cpp
+  kernel_reader.cpp
   reader.cpp
   record_encoder.cpp
   rows.cpp

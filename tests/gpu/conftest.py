@@ -4,7 +4,13 @@ import subprocess
 import pytest
 
 pytest.register_assert_rewrite(
-    "agent_checks", "harness", "offload_checks", "replay_support", "servers", "tool_checks"
+    "advice_checks",
+    "agent_checks",
+    "harness",
+    "offload_checks",
+    "replay_support",
+    "servers",
+    "tool_checks",
 )
 
 import harness  # noqa: E402

@@ -3,6 +3,7 @@ import os
 import pytest
 
 pytest.register_assert_rewrite(
+    "advice_checks",
     "harness",
     "occupancy_support",
     "offload_checks",

@@ -45,7 +45,6 @@ def check_example(warpglass, api, name):
 
     fixed = warpglass.profile(program, "fixed", *options)
     assert rule not in [finding["rule"] for finding in fixed.report["advice"]], fixed.stderr
-    assert "ernel code is not checked" in fixed.stderr
 
     manual = (ROOT / first["doc"].partition("#")[0]).read_text()
     for each in slow.report["advice_rules"]:

@@ -21,35 +21,52 @@ struct Measure {
 struct SourcePlace {
   std::string file;
   std::uint32_t line = 0;
+  std::string text;  // Empty where the source is not known.
 };
 
 struct Finding {
   std::string_view title;
-  std::string_view evidence;  // A sentence in which each {NAME} stands for one of the figures.
+  std::string evidence;  // A sentence in which each {NAME} stands for one of the figures.
   std::vector<Measure> figures;
-  std::string_view fix;
+  std::string fix;                    // Likewise.
   Nanoseconds saving_ns = 0;          // Modelled.
   std::optional<std::size_t> kernel;  // An index into Summary::kernels.
   std::optional<SourcePlace> place;
 
-  // `advise` fills these in.
+  // `diagnose` fills these in.
   std::string_view rule;
   double speedup = 1;         // Of the whole run.
   double steady_speedup = 1;  // Of the steady state.
 
+  // From the rules about kernels.
+  std::optional<double> kernel_speedup;
+  std::string modelled_for;  // The GPU that the gain is about, if that is not the run's device.
+  std::string next_command;  // That would confirm it, or tell more.
+
   std::string doc() const { return std::string("docs/advice.md#").append(rule); }
 };
 
-// The best first. Findings that would save little are left out.
-std::vector<Finding> advise(const Summary& summary, const Offload& offload);
+// What the rules about kernels have to say besides their findings.
+struct KernelChecks {
+  struct Failure {
+    std::size_t kernel = 0;
+    std::string reason;
+  };
 
-// The names of the rules that `advise` applies.
+  std::vector<std::size_t> checked;  // Indices into Summary::kernels.
+  std::vector<Failure> failures;
+  // Faults that only another tool can show. Their gains are the most that they could be.
+  std::vector<Finding> suspicions;
+};
+
+// The names of all rules.
 std::vector<std::string_view> rule_names();
 
 // The answer to "why is it slow?".
 struct Diagnosis {
   Offload offload;
-  std::vector<Finding> advice;
+  std::vector<Finding> advice;  // The best first. Findings that would save little are left out.
+  KernelChecks kernel_checks;
 };
 
 // `summary` is that of `files`. Throws base::Error.

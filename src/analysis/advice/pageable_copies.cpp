@@ -40,7 +40,8 @@ Findings pageable_copies(const Facts& facts) {
       pageable.add(group);
     }
   }
-  if (pageable.traffic.count == 0) return {};
+  // Pinning a buffer costs about as much as one copy of it saves.
+  if (pageable.traffic.count < kLoopTurns) return {};
   return {{.title = "Copies of pageable memory",
            .evidence = "Copies of {bytes} used host memory that was not pinned, and held the run "
                        "up for {cost_ns}.",

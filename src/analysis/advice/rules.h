@@ -1,4 +1,5 @@
-// A rule is a function in a file of its own, a row in advice.cpp and a section of docs/advice.md.
+// A rule about the timeline is a function in a file of its own, a row in advice.cpp and a section
+// of docs/advice.md.
 #pragma once
 
 #include "analysis/advice/advice.h"
@@ -10,6 +11,9 @@ struct Facts {
   const Summary& summary;
   const Offload& offload;
 };
+
+// Of the time that a fix is about: some work always remains.
+inline constexpr double kMostSaving = 0.99;
 
 using Findings = std::vector<Finding>;
 
@@ -31,6 +35,17 @@ inline Measure bytes_figure(std::string_view name, std::uint64_t bytes) {
 
 inline Measure time_figure(std::string_view name, Nanoseconds time) {
   return {name, Measure::Unit::time, time};
+}
+
+// The Python line that launched most of the kernel's time.
+inline std::optional<SourcePlace> launching_line(const Summary& summary,
+                                                 const KernelSummary& kernel) {
+  for (const Portion& portion : kernel.origins) {
+    if (const auto& line = summary.origins[portion.index].line) {
+      return {{line->file, line->line, line->text.value_or("")}};
+    }
+  }
+  return std::nullopt;
 }
 
 // Several groups of copies, taken together.

@@ -9,13 +9,6 @@ constexpr std::uint64_t kManyLaunches = 100;
 // The part of a launch's device time that is taken to go on starting and ending it.
 constexpr Nanoseconds kFixedCostNs = 2'000;
 
-std::optional<SourcePlace> launching_line(const Summary& summary, std::size_t kernel) {
-  for (const Portion& portion : summary.kernels[kernel].origins) {
-    if (const auto& line = summary.origins[portion.index].line) return {{line->file, line->line}};
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 // One finding for all kernels, as a framework's tiny launches are spread over hundreds of them.
@@ -44,7 +37,7 @@ Findings tiny_launches(const Facts& facts) {
                   : "Do more in each launch: move the loop into the kernel, or fuse kernels.",
        .saving_ns = cost.idle_ns + std::min(cost.running_ns, fixed),
        .kernel = worst,
-       .place = launching_line(facts.summary, worst)}};
+       .place = launching_line(facts.summary, facts.summary.kernels[worst])}};
 }
 
 }  // namespace warpglass::analysis::rules

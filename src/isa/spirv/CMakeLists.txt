@@ -17,6 +17,7 @@ warpglass_library(
   normalize.cpp
   probing.cpp
   recorder.cpp
+  type_layout.cpp
   values.cpp
   word_code.cpp
   LINK

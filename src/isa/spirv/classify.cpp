@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "isa/spirv/type_layout.h"
 
 namespace warpglass::isa::spirv {
 namespace {
@@ -73,20 +74,15 @@ const Family* family_of(std::string_view opcode) {
   return nullptr;
 }
 
-struct Extent {
-  std::uint64_t size = 0;
-  std::uint64_t alignment = 1;
-};
-
-std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
-  return (value + step - 1) / step * step;
-}
-
 class Classifier {
  public:
   Classifier(const Op& op, const Module& module, const Definitions& definitions,
              Instruction& instruction)
-      : op_(op), module_(module), definitions_(definitions), instruction_(instruction) {}
+      : op_(op),
+        module_(module),
+        definitions_(definitions),
+        layout_(module, definitions),
+        instruction_(instruction) {}
 
   Operands run() && {
     const std::string& opcode = instruction_.opcode;
@@ -178,48 +174,11 @@ class Classifier {
     return bits <= 32 ? DataType::i32 : DataType::i64;
   }
 
-  std::optional<std::uint64_t> constant(Id id) const {
-    const Op& op = definitions_[id];
-    if (op.code == spv::OpConstantNull) return 0;
-    if (op.code != spv::OpConstant && op.code != spv::OpSpecConstant) return std::nullopt;
-    return op.operands[0] | (op.operands.size() > 1 ? std::uint64_t{op.operands[1]} << 32 : 0);
-  }
-
-  // By OpenCL C's rules, where a vector of three takes the room of four.
-  Extent extent_of(Id id) const {
-    const Op& type = definitions_[id];
-    std::uint64_t size = 1;
-    if (type.code == spv::OpTypeStruct) return extent_of_struct(type);
-    if (type.code == spv::OpTypeArray) {
-      const Extent element = extent_of(type.operands[0]);
-      return {element.size * constant(type.operands[1]).value_or(0), element.alignment};
-    }
-    if (type.code == spv::OpTypeVector) {
-      size = extent_of(type.operands[0]).size * (type.operands[1] == 3 ? 4 : type.operands[1]);
-    } else if (type.code == spv::OpTypeInt || type.code == spv::OpTypeFloat) {
-      size = (type.operands[0] + 7) / 8;
-    } else if (type.code != spv::OpTypeBool) {
-      size = module_.address_bits() / 8;
-    }
-    return {size, std::max<std::uint64_t>(size, 1)};
-  }
-
-  Extent extent_of_struct(const Op& type) const {
-    const bool packed = module_.decoration(type.result, spv::DecorationCPacked) != nullptr;
-    Extent whole;
-    for (const Id member : type.operands) {
-      const Extent part = extent_of(member);
-      const std::uint64_t alignment = packed ? 1 : part.alignment;
-      whole = {round_up(whole.size, alignment) + part.size, std::max(whole.alignment, alignment)};
-    }
-    return {round_up(whole.size, whole.alignment), whole.alignment};
-  }
-
   // The bytes that a load or store moves, so without a vector's padding.
   std::uint64_t bytes_of(Id id) const {
     const Op& type = definitions_[id];
-    if (type.code != spv::OpTypeVector) return extent_of(id).size;
-    return extent_of(type.operands[0]).size * type.operands[1];
+    if (type.code != spv::OpTypeVector) return layout_.size_of(id);
+    return layout_.size_of(type.operands[0]) * type.operands[1];
   }
 
   MemorySpace space_of(Id pointer) const {
@@ -271,9 +230,9 @@ class Classifier {
         definitions_.type_of(argument(0)).operands.at(0) == spv::StorageClassInput) {
       instruction_.op_class = OpClass::move;
     } else if (op_.code == spv::OpCopyMemory) {
-      copy(argument(0), argument(1), extent_of(pointee(argument(0))).size);
+      copy(argument(0), argument(1), layout_.size_of(pointee(argument(0))));
     } else if (op_.code == spv::OpCopyMemorySized) {
-      copy(argument(0), argument(1), constant(argument(2)));
+      copy(argument(0), argument(1), layout_.constant(argument(2)));
     } else if (op_.code == spv::OpGroupAsyncCopy) {
       // The group shares the copy, so no size belongs to one lane.
       copy(argument(1), argument(2), std::nullopt);
@@ -319,6 +278,7 @@ class Classifier {
   const Op& op_;
   const Module& module_;
   const Definitions& definitions_;
+  TypeLayout layout_;
   Instruction& instruction_;
   Operands operands_;
 };

@@ -198,7 +198,7 @@ TEST(Advice, TinyLaunchesNameTheirKernelAndLine) {
   EXPECT_DOUBLE_EQ(diagnosis.advice[0].speedup, 4000.0 / (4000 - 1602));
   EXPECT_DOUBLE_EQ(diagnosis.advice[0].steady_speedup, 2004.0 / (2004 - 1602));
   expect_text(script, R"(
-Advice  gains are estimates; kernel code is not checked
+Advice  gains are estimates
   1. Many tiny launches: about 1.7x faster if fixed (steady state 5.0x)
      201 tiny launches ran for 804 us in all, and the device sat idle for 1.20
      ms around them.

@@ -1,0 +1,57 @@
+#include "isa/spirv/type_layout.h"
+
+#include <algorithm>
+
+namespace warpglass::isa::spirv {
+namespace {
+
+std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
+  return (value + step - 1) / step * step;
+}
+
+}  // namespace
+
+std::uint64_t TypeLayout::offset_of(const Op& structure, std::size_t member) const {
+  return extent_of_members(structure, member + 1).size - size_of(structure.operands.at(member));
+}
+
+std::optional<std::uint64_t> TypeLayout::constant(Id id) const {
+  const Op& op = definitions_[id];
+  if (op.code == spv::OpConstantNull) return 0;
+  if (op.code != spv::OpConstant && op.code != spv::OpSpecConstant) return std::nullopt;
+  return op.operands[0] | (op.operands.size() > 1 ? std::uint64_t{op.operands[1]} << 32 : 0);
+}
+
+TypeLayout::Extent TypeLayout::extent_of(Id id) const {
+  const Op& type = definitions_[id];
+  std::uint64_t size = 1;
+  if (type.code == spv::OpTypeStruct) {
+    const Extent whole = extent_of_members(type, type.operands.size());
+    return {round_up(whole.size, whole.alignment), whole.alignment};
+  }
+  if (type.code == spv::OpTypeArray) {
+    const Extent element = extent_of(type.operands[0]);
+    return {element.size * constant(type.operands[1]).value_or(0), element.alignment};
+  }
+  if (type.code == spv::OpTypeVector) {
+    size = size_of(type.operands[0]) * (type.operands[1] == 3 ? 4 : type.operands[1]);
+  } else if (type.code == spv::OpTypeInt || type.code == spv::OpTypeFloat) {
+    size = (type.operands[0] + 7) / 8;
+  } else if (type.code != spv::OpTypeBool) {
+    size = module_.address_bits() / 8;
+  }
+  return {size, std::max<std::uint64_t>(size, 1)};
+}
+
+TypeLayout::Extent TypeLayout::extent_of_members(const Op& structure, std::size_t members) const {
+  const bool packed = module_.decoration(structure.result, spv::DecorationCPacked) != nullptr;
+  Extent whole;
+  for (std::size_t i = 0; i < members; ++i) {
+    const Extent part = extent_of(structure.operands.at(i));
+    const std::uint64_t alignment = packed ? 1 : part.alignment;
+    whole = {round_up(whole.size, alignment) + part.size, std::max(whole.alignment, alignment)};
+  }
+  return whole;
+}
+
+}  // namespace warpglass::isa::spirv

@@ -1,0 +1,1 @@
+warpglass_program_like_example(faults)
