@@ -81,9 +81,9 @@ std::map<std::uint32_t, std::uint64_t> arrivals_of(std::vector<Lifetime> core) {
 }
 
 // Cores' clocks differ, so each core's time counts from the start of its first warp.
-Schedule schedule_of(const std::vector<Lifetime>& core) {
+Schedule schedule_of(const std::vector<Lifetime>& core, bool has_all_groups) {
   const std::uint64_t origin = std::ranges::min(core, {}, &Lifetime::start).start;
-  const bool has_slots = core.front().warp.slot.has_value();
+  const bool has_slots = has_all_groups && core.front().warp.slot;
   const auto arrivals = has_slots ? arrivals_of(core) : decltype(arrivals_of(core))();
   Schedule schedule;
   for (const auto& [warp, start, end] : core) {
@@ -95,6 +95,17 @@ Schedule schedule_of(const std::vector<Lifetime>& core) {
   return schedule;
 }
 
+// Under a scope, the groups that were left out would pass for the others' waiting.
+bool has_all_groups(const Launch& launch) {
+  std::uint64_t groups = 1;
+  for (std::size_t axis = 0; axis < launch.shape.group.size(); ++axis) {
+    const std::uint64_t size = launch.shape.group[axis];
+    if (size == 0) return false;
+    groups *= (launch.shape.lanes[axis] + size - 1) / size;
+  }
+  return launch.coverage.groups >= groups;
+}
+
 Cores schedules_of(const Launch& launch, Trace& trace) {
   std::map<std::optional<std::uint32_t>, std::vector<Lifetime>> lifetimes;
   for (const Lifetime& lifetime : launch.lifetimes) {
@@ -103,7 +114,7 @@ Cores schedules_of(const Launch& launch, Trace& trace) {
     lifetimes[lifetime.warp.core].push_back(lifetime);
   }
   Cores cores;
-  for (const auto& [id, core] : lifetimes) cores[id] = schedule_of(core);
+  for (const auto& [id, core] : lifetimes) cores[id] = schedule_of(core, has_all_groups(launch));
   return cores;
 }
 
@@ -180,21 +191,23 @@ void show_with_cores(Results& results) {
   const ViewColumn occupancy{"occupancy", "warp_cycles", Format::gauge, "slot_cycles"};
   results.show({.title = "Occupancy",
                 .table = "totals",
-                .columns = {{"achieved", "warp_cycles", Format::percent, "slot_cycles"},
-                            {"cores used", "used_cores", Format::percent, "device_cores"},
-                            {"imbalance", "idle_cycles", Format::percent, "core_cycles"},
-                            {"tail", "tail_cycles", Format::percent, "launch_cycles"}},
-                .caption = "Occupancy is the share of a busy core's warp slots that are taken. "
-                           "Imbalance is the time in which the used cores stood idle, and the tail "
-                           "is the end of the launch with at most half of its peak of warps."});
-  results.show({.title = "Of that occupancy",
-                .table = "totals",
-                .columns = {{"warps that wait for their first instruction", "waiting_cycles",
-                             Format::percent, "warp_cycles"}},
+                .columns = {{"achieved", "warp_cycles", Format::percent, "slot_cycles"}},
+                .caption = "The share of a busy core's warp slots that are taken, also by warps "
+                           "that wait for their first instruction.",
                 .is_modelled = true});
+  results.show(
+      {.title = "Cores",
+       .table = "totals",
+       .columns = {{"slots with a running warp", "running_cycles", Format::percent, "slot_cycles"},
+                   {"cores used", "used_cores", Format::percent, "device_cores"},
+                   {"imbalance", "idle_cycles", Format::percent, "core_cycles"},
+                   {"tail", "tail_cycles", Format::percent, "launch_cycles"}},
+       .caption = "Imbalance is the time in which the used cores stood idle, and the tail "
+                  "is the end of the launch with at most half of its peak of warps."});
   results.show({.title = "Occupancy over time",
                 .table = "timeline",
                 .columns = {{"% of the launch", "percent", Format::plain}, occupancy},
+                .is_modelled = true,
                 .layout = View::Layout::chart});
   results.show({.title = "Busiest cores",
                 .table = "cores",
@@ -203,6 +216,7 @@ void show_with_cores(Results& results) {
                             {"active cycles", "active_cycles"},
                             occupancy},
                 .sort_by = "active_cycles",
+                .is_modelled = true,
                 .is_detail = true});
 }
 
@@ -241,16 +255,17 @@ class PerfTrace : public Tool {
     std::optional<std::uint64_t> tail;
     if (launch.coverage.cut_lifetimes == 0) tail = tail_of(all);
     results
-        .table(
-            "totals", {},
-            {"warps", "warp_cycles", "launch_cycles", "tail_cycles", "active_cycles", "slot_cycles",
-             "core_cycles", "idle_cycles", "used_cores", "device_cores", "waiting_cycles"})
+        .table("totals", {},
+               {"warps", "warp_cycles", "launch_cycles", "tail_cycles", "active_cycles",
+                "slot_cycles", "core_cycles", "idle_cycles", "used_cores", "device_cores",
+                "waiting_cycles", "running_cycles"})
         .add({}, {all.starts.size(), activity.warp_cycles, all.ends.back(), tail,
                   with_cores(activity.active_cycles), slot_cycles(kernel, activity.active_cycles),
                   with_cores(core_cycles), with_cores(core_cycles - activity.active_cycles),
                   with_cores(cores.size()),
                   launch.device.cores > 0 ? Value(launch.device.cores) : Value(),
-                  with_cores(all.waiting_cycles)});
+                  has_all_groups(launch) ? with_cores(all.waiting_cycles) : Value(),
+                  activity.warp_cycles - all.waiting_cycles});
   }
 
   void finish(const Kernel& kernel, Results& results) override {

@@ -188,6 +188,8 @@ def test_torchs_profiler_works_and_we_go_on_after_it(warpglass, when):
     assert len(gaps(report)) == 2
     assert (named(report, "tanh"), named(report, "sqrt")) == ([(20, 3)], [(30, 3)])
     assert len(report["kernels"]) == (3 if when == "after" else 2)
+    calls = {call["name"]: call["count"] for call in report["calls"]}
+    assert calls["cudaLaunchKernel"] == sum(kernel["launches"] for kernel in report["kernels"])
     check_launches_follow_their_calls(warpglass, profile)
 
 

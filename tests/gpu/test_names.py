@@ -45,6 +45,27 @@ TRAINING = """
 
 
 @needs("torch")
+def test_a_long_loop_keeps_its_origins_while_the_watch_rests(warpglass, tmp_path):
+    write_program(tmp_path / "train.py", TRAINING.replace("range(5)", "range(300)"))
+    rested, watched = (
+        warpglass.profile(sys.executable, "-I", "train.py", env={"WARPGLASS_ORIGINS": setting})
+        for setting in ("", "watch")
+    )
+    assert "from that cycle" in rested.stderr and "from that cycle" not in watched.stderr
+    ours, theirs = (
+        sorted(
+            (row["operators"], row["line"] or 0, row["launches"])
+            for row in origins(each)
+            if row["launches"] >= 300
+        )
+        for each in (rested, watched)
+    )
+    assert len(ours) >= 8 and ours == theirs
+    calls = {call["name"] for call in rested.report["calls"]}
+    assert "cudaLaunchKernel" in calls and not calls & {"cudaGetDevice", "cudaGetLastError"}
+
+
+@needs("torch")
 @pytest.mark.parametrize("tool", ["hotspots", "trace"])
 def test_pytorch_kernels_have_operators_lines_and_ranges(warpglass, tmp_path, tool):
     lines = write_program(tmp_path / "train.py", TRAINING)

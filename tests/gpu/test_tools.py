@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import tool_checks as checks
+from harness import BUILD_DIR
 from support import ncu
 from test_against_ncu import FORMS, NCU
 from tool_checks import pick, total
@@ -119,7 +120,14 @@ def test_broadcasts_and_wide_accesses_take_nsight_computes_wavefronts(device):
         assert {name: row[column] for name, row in ours.items()} == expected, metric
 
 
-@pytest.mark.parametrize("command", FORMS.values(), ids=FORMS)
+# The model of arrivals was fitted to the examples, and not to these.
+OCCUPANTS = FORMS | {
+    fault: [BUILD_DIR / "tests/bin/cuda_faults", fault, "slow", "--repeat", "2"]
+    for fault in ("low_occupancy", "spills", "barriers", "double_precision")
+}
+
+
+@pytest.mark.parametrize("command", OCCUPANTS.values(), ids=OCCUPANTS)
 def test_achieved_occupancy_is_within_5_points_of_nsight_computes(warpglass, command):
     theirs = ncu.raw_page(ncu_log(warpglass, [OCCUPANCY], "raw", command, launch=2), [OCCUPANCY])
     profile = warpglass.profile(*command, options=["-t", "perftrace", "--launches", "2"])

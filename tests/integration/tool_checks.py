@@ -193,8 +193,8 @@ def check_perftrace(device):
     chain = device.timed()["chain"]
     found, warps = chain["perftrace"], LANES // device.warp_size
     totals = found["totals"]
-    resident = chain["funtime"]["totals"]["cycles"] + (totals["waiting_cycles"] or 0)
-    assert pick(totals, "warps", "warp_cycles") == (warps, resident)
+    assert pick(totals, "warps", "running_cycles") == (warps, chain["funtime"]["totals"]["cycles"])
+    assert totals["warp_cycles"] == totals["running_cycles"] + (totals["waiting_cycles"] or 0)
     assert total(found["timeline"], "warp_cycles") == totals["warp_cycles"]
     assert total(found["timeline"], "cycles") == totals["launch_cycles"] >= CHAIN_LINKS * TRIPS
     (trace,) = found["traces"]

@@ -154,6 +154,10 @@ TEST_F(Tools, PerfTraceCountsAGroupFromItsArrival) {
     EXPECT_EQ(rows("totals", {"waiting_cycles", "warp_cycles"}),
               (Rows{{waiting, waiting + others * 9000 + 1900 + 5970}}));
   }
+  launch.coverage.groups = 0;
+  run("perftrace");
+  EXPECT_EQ(rows("totals", {"waiting_cycles", "warp_cycles", "running_cycles"}),
+            (Rows{{Value(), 43870, 43870}}));
 }
 
 TEST_F(Tools, AllCopeWithALaunchThatMeasuredNothing) {
