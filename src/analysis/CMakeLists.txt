@@ -51,6 +51,8 @@ warpglass_library(
   passes.cpp
   ranks.cpp
   replays.cpp
+  roofline.cpp
+  roofs.cpp
   shape_counts.cpp
   statistics.cpp
   summary.cpp

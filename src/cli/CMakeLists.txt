@@ -1,6 +1,7 @@
 add_executable(
   warpglass
   console.cpp
+  devices.cpp
   diff.cpp
   doctor.cpp
   main.cpp
@@ -24,6 +25,7 @@ set_source_files_properties(parser.cpp tools.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # Whoever builds the program wants its agents too.
 add_dependencies(warpglass warpglass-replay warpglass-self-test warpglass_opencl)
+add_dependencies(warpglass warpglass-meter-cuda warpglass-meter-opencl)
 if(TARGET warpglass_cuda)
   add_dependencies(warpglass warpglass_cuda)
 endif()

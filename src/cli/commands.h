@@ -12,6 +12,7 @@ Command report_command();
 Command diff_command();
 Command replay_command();
 Command occupancy_command();
+Command devices_command();
 Command tools_command();
 Command doctor_command();
 

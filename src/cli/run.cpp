@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/tool_options.h"
+#include "collect/ceilings/device_list.h"
 #include "collect/run_details.h"
 #include "report/text.h"
 
@@ -16,6 +17,8 @@ namespace {
 struct RunOptions {
   collect::Settings settings;
   bool quiet = false;
+  std::optional<std::string> device;
+  std::optional<std::string> ceilings;
 };
 
 // Enough records for saving them to take a second or more.
@@ -36,9 +39,10 @@ bool is_further_rank() {
   return place.ranks > 1U && place.rank > 0U;
 }
 
-void save_and_report(const collect::Recording& recording, bool quiet) {
+void save_and_report(const collect::Recording& recording, const collect::CeilingPlan& ceilings,
+                     bool quiet) {
   const std::string name = recording.folder.result();
-  const collect::Saved saved = collect::save(recording.folder, recording.description);
+  const collect::Saved saved = collect::save(recording.folder, recording.description, ceilings);
   if (recording.reported && !saved.stand_in) {
     if (!quiet)
       print_message("the program has ended; `warpglass report " + base::quote_for_shell(name) +
@@ -55,16 +59,20 @@ void save_and_report(const collect::Recording& recording, bool quiet) {
   if (saved.stand_in) print_error(collect::unsaved(recording.folder, saved.obstacle));
 }
 
-}  // namespace
-
-int run_and_report(const collect::Settings& settings, bool quiet) {
+int run_and_report(const RunOptions& options) {
+  const bool quiet = options.quiet;
+  const collect::Measuring measuring = collect::choose_measuring(options.ceilings);
+  collect::Settings settings = options.settings;
+  if (options.device) settings.device_key = collect::list_devices().key_of(*options.device);
   const collect::Signals signals;
   ConsoleProgress progress(quiet);
   const collect::Recording recording = collect::record(settings, signals, progress);
   // The program has run, so the status is its own, whatever becomes of the result.
   try {
     if (is_large(recording)) progress.say("writing " + recording.folder.result().string());
-    save_and_report(recording, quiet);
+    collect::CeilingPlan ceilings = collect::plan_after(recording.description, measuring);
+    ceilings.say = [&](const std::string& message) { progress.say(message); };
+    save_and_report(recording, ceilings, quiet);
   } catch (const base::Error& error) {
     print_error(error);
   } catch (const std::exception& error) {
@@ -72,6 +80,8 @@ int run_and_report(const collect::Settings& settings, bool quiet) {
   }
   return recording.description.run.exit_status.value_or(0);
 }
+
+}  // namespace
 
 Command run_command() {
   const auto options = std::make_shared<RunOptions>();
@@ -94,12 +104,18 @@ Command run_command() {
       {"--paused", "", &settings.windows.paused,
        "Record only between cudaProfilerStart and cudaProfilerStop,\n"
        "or between `warpglass start` and `warpglass stop`"},
+      {"--device", "DEVICE", &options->device,
+       "Record only this device: its number in `warpglass devices`,\n"
+       "or part of its name"},
+      {"--ceilings", "WHEN", &options->ceilings,
+       "When to measure a device for the roofline, after the program:\n"
+       "once (the default), again or skip"},
       {"-q,--quiet", "", &options->quiet, "Print no progress and no report"},
   };
   add_tool_options(command, settings);
   command.footer = "The report goes to stderr, and the exit status is the program's.";
   command.program = &settings.command;
-  command.action = [options] { return run_and_report(options->settings, options->quiet); };
+  command.action = [options] { return run_and_report(*options); };
   return command;
 }
 

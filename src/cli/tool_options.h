@@ -9,7 +9,4 @@ namespace warpglass::cli {
 // The options that choose tools, kernels, warps and the place of the result.
 void add_tool_options(Command& command, collect::Settings& settings);
 
-// Records `settings.command`, saves the result, prints its report and returns the program's status.
-int run_and_report(const collect::Settings& settings, bool quiet);
-
 }  // namespace warpglass::cli

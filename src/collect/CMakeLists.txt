@@ -7,6 +7,9 @@ warpglass_library(
   capture/index.cpp
   capture/packing.cpp
   catalog.cpp
+  ceilings/ceilings.cpp
+  ceilings/device_list.cpp
+  ceilings/meters.cpp
   counted_launch.cpp
   device_clock.cpp
   drivers.cpp
@@ -64,4 +67,5 @@ target_link_libraries(warpglass-self-test PRIVATE wg_self_test_kernels ${CMAKE_D
 set_target_properties(warpglass-self-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                                      ${WARPGLASS_AGENT_DIR})
 
+add_subdirectory(ceilings)
 add_subdirectory(replay)

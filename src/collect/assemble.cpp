@@ -54,6 +54,31 @@ bool add_windows(const SpoolFolder& folder, std::uint64_t zero, store::Writer& w
   return windows[0].start_ns == zero && !windows[0].end_ns;
 }
 
+// Only a device with kernels to place under its ceilings is worth measuring.
+void add_ceilings(const CeilingPlan& plan, std::span<const tools::Choice> chosen,
+                  store::Writer& writer, Catalog& catalog) {
+  const bool has_hotspots = std::any_of(chosen.begin(), chosen.end(), [](const auto& tool) {
+    return tool.name == tools::kDefaultTool;
+  });
+  const CeilingPlan unneeded{.reason_to_skip = "hotspots counted no kernel on it"};
+  for (const auto& [id, facts] : catalog.devices()) {
+    const auto& [row, key, has_counts] = facts;
+    const bool is_needed = has_hotspots && has_counts;
+    DeviceCeilings found =
+        find_ceilings({row.api, row.name, row.driver, row.cores.value_or(0), key},
+                      is_needed ? plan : unneeded, base::Cache::for_user());
+    found.source.device = id;
+    writer.add(found.source);
+    for (store::Ceiling& ceiling : found.rows) {
+      ceiling.device = id;
+      writer.add(ceiling);
+    }
+    if (!found.has_failed || !is_needed) continue;
+    catalog.notice({"no_ceilings", "no roofline for " + row.name + ": " + found.source.remark,
+                    found.source.remedy});
+  }
+}
+
 // True if the result says already why it may hold no work.
 bool explains_idleness(const Spools& spools, const Catalog& catalog) {
   bool has_gap = false;
@@ -64,7 +89,8 @@ bool explains_idleness(const Spools& spools, const Catalog& catalog) {
     });
   }
   return has_gap || catalog.has_notice("withheld_records") ||
-         catalog.has_notice("never_recorded") || catalog.has_notice("vendor_tool");
+         catalog.has_notice("never_recorded") || catalog.has_notice("vendor_tool") ||
+         catalog.has_notice("other_devices");
 }
 
 Saved save_elsewhere(const SpoolFolder& folder, const RunDescription& description,
@@ -94,7 +120,8 @@ bool is_still_recording(const SpoolFolder& folder, const RunDescription& descrip
 }  // namespace
 
 void assemble(const SpoolFolder& folder, const RunDescription& description,
-              std::span<const tools::Choice> chosen, const fs::path& destination) {
+              std::span<const tools::Choice> chosen, const fs::path& destination,
+              const CeilingPlan& ceilings) {
   const bool is_own = destination == folder.result();
   store::Writer writer((is_own ? folder.path() : destination.parent_path()) / "draft", destination);
   writer.add(description.run);
@@ -112,6 +139,7 @@ void assemble(const SpoolFolder& folder, const RunDescription& description,
                                 description.run.host + " " + description.run.started + " " +
                                     std::to_string(description.start_ns));
   run_tools(chosen, importer.counted_launches(), folder, traces, writer, catalog);
+  add_ceilings(ceilings, chosen, writer, catalog);
   const bool whole = add_windows(folder, description.start_ns, writer);
   if (!importer.saw_commands() && !explains_idleness(spools, catalog)) {
     if (!whole) {
@@ -133,12 +161,13 @@ base::Error unsaved(const SpoolFolder& folder, const std::string& obstacle) {
                                    base::quote_for_shell(folder.result()) + "`");
 }
 
-Saved save(const SpoolFolder& folder, const RunDescription& description) {
+Saved save(const SpoolFolder& folder, const RunDescription& description,
+           const CeilingPlan& ceilings) {
   try {
     RunDescription whole = description;
     const std::vector<store::Notice> packed = pack_capture(folder, description.run);
     whole.notices.insert(whole.notices.begin(), packed.begin(), packed.end());
-    assemble(folder, whole, whole.tools, folder.result());
+    assemble(folder, whole, whole.tools, folder.result(), ceilings);
   } catch (const base::Error& error) {
     return save_elsewhere(folder, description, error.what());
   }

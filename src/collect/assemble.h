@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "collect/ceilings/ceilings.h"
 #include "collect/spool_folder.h"
 #include "tools/registry.h"
 
@@ -17,7 +18,8 @@ namespace warpglass::collect {
 // Writes the result to `destination`, replacing what is there only once it is whole.
 // Throws base::Error.
 void assemble(const SpoolFolder& folder, const RunDescription& description,
-              std::span<const tools::Choice> chosen, const std::filesystem::path& destination);
+              std::span<const tools::Choice> chosen, const std::filesystem::path& destination,
+              const CeilingPlan& ceilings = {});
 
 // Where a result can be read.
 struct Saved {
@@ -32,7 +34,8 @@ struct Saved {
 base::Error unsaved(const SpoolFolder& folder, const std::string& obstacle);
 
 // Assembles the folder's own result and removes the folder. Throws base::Error.
-Saved save(const SpoolFolder& folder, const RunDescription& description);
+Saved save(const SpoolFolder& folder, const RunDescription& description,
+           const CeilingPlan& ceilings = {});
 
 // Saves what a run that did not finish left beside `result`; empty if it left nothing.
 // Throws base::Error.

@@ -6,10 +6,12 @@
 
 namespace warpglass::collect {
 
-store::Id Catalog::device(store::Device row, int ordinal) {
-  return id_of(devices_, {row.api, row.name, row.driver, ordinal}, [&](store::Id id) {
+store::Id Catalog::device(store::Device row, std::string_view key, int ordinal) {
+  const std::string own(key);
+  return id_of(devices_, {row.api, row.name, row.driver, own, ordinal}, [&](store::Id id) {
     row.id = id;
     writer_.add(row);
+    device_facts_[id] = {row, own};
   });
 }
 

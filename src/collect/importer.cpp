@@ -1,6 +1,7 @@
 #include "collect/importer.h"
 
 #include "collect/timeline_rows.h"
+#include "wire/device_key.h"
 
 namespace warpglass::collect {
 namespace {
@@ -53,7 +54,9 @@ void add_agent_reports(SpoolSurvey& survey, Catalog& catalog) {
   }
   for (const Record record : survey.rare[wire::RecordType::notice]) {
     const auto& notice = record.as<wire::NoticeRecord>();
-    catalog.notice({"agent", survey.name(notice.text), survey.name(notice.remedy, "")});
+    const std::string text = survey.name(notice.text);
+    const char* code = text == wire::kUnchosenWork ? "other_devices" : "agent";
+    catalog.notice({code, text, survey.name(notice.remedy, "")});
   }
 }
 

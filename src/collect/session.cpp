@@ -4,9 +4,6 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include <array>
-#include <ctime>
-
 #include "base/cache.h"
 #include "base/clock.h"
 #include "base/cuda_parts.h"
@@ -22,9 +19,11 @@
 #include "collect/run_details.h"
 #include "collect/tool_choice.h"
 #include "collect/twin_maker.h"
+#include "collect/utc_time.h"
 #include "collect/vendor_tools.h"
 #include "engine/twin.h"
 #include "wire/capture.h"
+#include "wire/device_key.h"
 #include "wire/environment.h"
 #include "wire/launch_selection.h"
 
@@ -76,14 +75,6 @@ void check(const Settings& settings, bool counting) {
     throw base::Error("--linger takes no negative time", "give a number of seconds");
   }
   settings.windows.check(settings.passes);
-}
-
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts));
-  return text.data();
 }
 
 std::string tool_names(std::span<const FoundTool> found) {
@@ -185,6 +176,7 @@ class Session {
     variables_[wire::kCaptureSocketVariable] = settings_.capture ? socket : "";
     variables_[wire::kCaptureDirVariable] = settings_.capture ? capture_folder(folder_) : "";
     variables_[wire::kLaunchesVariable] = server != nullptr ? settings_.launches : "";
+    variables_[wire::kDeviceVariable] = settings_.device_key;
     WindowKeeper windows(settings_.windows, folder_, pass, settings_.passes, description_,
                          progress_);
     Program program(settings_.command, variables_, signals_, windows);

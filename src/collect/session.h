@@ -30,7 +30,8 @@ struct Settings {
   std::optional<std::string> profile_dir;  // May hold %p and %r.
   bool dump_isa = false;
   bool capture = false;
-  std::string name;  // What a new result is named after, if not the program.
+  std::string device_key;  // Of the one device to record; empty for all.
+  std::string name;        // What a new result is named after, if not the program.
 };
 
 struct Recording {

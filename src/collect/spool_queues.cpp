@@ -28,7 +28,8 @@ SpoolQueues::SpoolQueues(SpoolSurvey& survey, store::Id process, store::Id& last
     store::Device row{0, survey.api, survey.name(device.name), survey.name(device.driver, "")};
     if (device.cores != 0) row.cores = device.cores;
     for_tools[device.id] = {row.name, device.cores};
-    devices[device.id] = catalog.device(row, alike[row.name + row.driver]++);
+    const std::string key(record.trailing<wire::DeviceRecord>());
+    devices[device.id] = catalog.device(row, key, alike[row.name + row.driver + key]++);
   }
   for (const Record record : survey.rare[wire::RecordType::queue]) {
     const auto& queue = record.as<wire::QueueRecord>();
@@ -36,7 +37,7 @@ SpoolQueues::SpoolQueues(SpoolSurvey& survey, store::Id process, store::Id& last
     if (devices.contains(queue.device)) row.device = devices[queue.device];
     writer.add(row);
     queues_[queue.id] = {row.id, row.device ? &clocks_.at(queue.device) : nullptr,
-                         for_tools[queue.device]};
+                         for_tools[queue.device], row.device};
   }
   if (!has_device_clock) return;
   survey.spool.for_each([this](Record record, std::size_t) { observe(record); });

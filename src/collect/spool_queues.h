@@ -15,6 +15,7 @@ class SpoolQueues {
     std::optional<store::Id> id;
     DeviceClock* clock = nullptr;
     Device device;
+    std::optional<store::Id> device_id;
   };
 
   // Writes their rows. `last_queue` is the highest id of the run so far.

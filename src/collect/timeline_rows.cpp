@@ -131,6 +131,7 @@ class TimelineRows {
       counted_[{kernel, twin}].push_back({&survey_.spool, record, counts,
                                           row.duration_ns.value_or(0), survey_.recorded.find(call),
                                           number, queues_.of(command).device});
+      if (const auto device = queues_.of(command).device_id) catalog_.note_counted_launch(*device);
     } else {
       catalog_.skip(kernel, "an instrumented launch failed, or its process ended before it did",
                     "let the program wait for its launches before it ends");

@@ -23,6 +23,8 @@ warpglass_library(
   ranks_text.cpp
   replay_json.cpp
   replay_text.cpp
+  roofline_json.cpp
+  roofline_text.cpp
   slice_text.cpp
   terminal.cpp
   text.cpp

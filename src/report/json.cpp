@@ -9,6 +9,7 @@
 #include "report/json_parts.h"
 #include "report/occupancy_json.h"
 #include "report/ranks_json.h"
+#include "report/roofline_json.h"
 
 namespace warpglass::report {
 namespace {
@@ -356,6 +357,9 @@ void write_json(std::ostream& out, const Summary& summary,
                      {"calls", list_of(summary.calls, call_json)}};
   out << "{\n\"schema\": " << kSchema;
   if (diagnosis != nullptr) write_fields(out, diagnosis_json(summary, *diagnosis));
+  if (diagnosis != nullptr) {
+    write_fields(out, {{"roofline", roofline_json(summary, diagnosis->roofline)}});
+  }
   write_fields(out, head);
   {
     StreamedList kernels(out, "kernels");

@@ -16,6 +16,7 @@
 #include "report/occupancy_text.h"
 #include "report/page.h"
 #include "report/ranks_text.h"
+#include "report/roofline_text.h"
 #include "report/tool_text.h"
 #include "report/units.h"
 #include "report/windows_text.h"
@@ -27,6 +28,7 @@ using namespace analysis;
 using Fit = Column::Fit;
 
 constexpr std::size_t kScreenLines = 40;
+constexpr std::size_t kScreenRoofs = 3;
 constexpr std::size_t kScreenFindings = 2;
 
 // How much of each list to show.
@@ -146,6 +148,8 @@ class TextReport {
     add_kernel_table(page_, summary_, labels_, limits_.kernels);
     add_ranges(page_, summary_, labels_, limits_.ranges, all_);
     add_python_lines(page_, summary_, limits_.python_lines);
+    if (!all_ && diagnosis != nullptr)
+      add_nearest_roofs(page_, diagnosis->roofline, labels_, kScreenRoofs);
     // Whoever chose a tool came for that.
     if (all_ || !shows_tools(summary)) {
       add_occupancy_table(page_, summary_, labels_, std::min(limits_.counted, limits_.copies));
@@ -153,6 +157,7 @@ class TextReport {
       add_calls();
     }
     if (all_ && diagnosis != nullptr) add_offload(page_, summary_, diagnosis->offload, labels_);
+    if (all_ && diagnosis != nullptr) add_roofline(page_, summary_, diagnosis->roofline, labels_);
     if (all_) add_processes();
     all_ ? add_every_kernel() : add_counted_kernels();
     if (!all_ && with_tools) tools_.add_screens(summary_, labels_);

@@ -12,6 +12,8 @@ CREATE TABLE notices (code TEXT, text TEXT, remedy TEXT, count INT);
 CREATE TABLE processes (id INTEGER PRIMARY KEY, pid INT, parent_pid INT, api TEXT, command TEXT,
   pass INT, start_ns INT, end_ns INT, dropped_records INT);
 CREATE TABLE devices (id INTEGER PRIMARY KEY, api TEXT, name TEXT, driver TEXT, cores INT);
+CREATE TABLE ceilings (device INT, name TEXT, per_second INT);
+CREATE TABLE ceiling_sources (device INT, measured TEXT, remark TEXT, remedy TEXT);
 CREATE TABLE queues (id INTEGER PRIMARY KEY, process INT, device INT, out_of_order INT);
 CREATE TABLE kernels (id INTEGER PRIMARY KEY, api TEXT, name TEXT, code_hash INT);
 CREATE TABLE shapes (id INTEGER PRIMARY KEY, lanes_x INT, lanes_y INT, lanes_z INT,

@@ -142,6 +142,9 @@ void report_work(Counts counts, Results& results) {
     }
     if (instruction->flops > 0 || !instruction->flops_are_known) {
       flops.add({name_of(instruction->type)}, {flops_of(*instruction, count)});
+      if (instruction->op_class != OpClass::tensor) continue;
+      results.table("tensor_flops", {"precision"}, {"flops"})
+          .add({name_of(instruction->type)}, {flops_of(*instruction, count)});
     }
   }
 }

@@ -75,7 +75,8 @@ class Warpglass:
     def __init__(self, folder, env):
         self.program = BUILD_DIR / "bin/warpglass"
         self.folder = folder
-        self.env = {**os.environ, **env}
+        # Measuring a device takes seconds, and would disturb the tests beside this one.
+        self.env = {**os.environ, "WARPGLASS_CEILINGS": "skip", **env}
         self._results = 0
 
     def plain(self, *command, env=None, check=True, timeout=TIMEOUT_SECONDS, cwd=None):

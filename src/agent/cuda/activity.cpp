@@ -1,13 +1,16 @@
 #include "agent/cuda/activity.h"
 
 #include <atomic>
+#include <bit>
 #include <cstdlib>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <unordered_map>
 
+#include "agent/common/device_choice.h"
 #include "agent/common/per_process.h"
 #include "agent/common/recorder.h"
 #include "agent/common/spool.h"
@@ -140,17 +143,25 @@ class Translator {
 
   void add_device(const DeviceActivity& device) {
     if (device.isCudaVisible == 0) return;
+    const std::string key = wire::key_of_gpu(
+        std::bit_cast<wire::Uuid>(device.isMigEnabled != 0 ? device.migUuid : device.uuid));
+    if (!is_chosen_device(key)) {
+      unchosen_.insert(device.id);
+      return;
+    }
     generations_[device.id] = static_cast<std::uint16_t>(device.computeCapabilityMajor * 10 +
                                                          device.computeCapabilityMinor);
     const int version = api().driver_version;
     const std::string driver =
         "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
     write(wire::DeviceRecord{device_id(device.id), name_id(device.name), name_id(driver),
-                             device.numMultiprocessors, 1});
+                             device.numMultiprocessors, 1},
+          std::as_bytes(std::span(key)));
   }
 
   void add_command(const auto& activity, wire::CommandRecord command,
                    const std::optional<wire::LaunchResources>& resources = {}) {
+    if (unchosen_.contains(activity.deviceId)) return note_unchosen_work();
     std::uint32_t& queue = queues_[std::uint64_t{activity.contextId} << 32 | activity.streamId];
     if (queue == 0) {
       queue = new_small_id();
@@ -172,6 +183,7 @@ class Translator {
   void add_launch(const KernelActivity& launch) {
     std::string_view name = launch.name != nullptr ? launch.name : "unknown";
     if (name == kRecordCopierName) return;
+    if (unchosen_.contains(launch.deviceId)) return note_unchosen_work();
     const bool instrumented = name.ends_with(wire::kTwinSuffix);
     if (instrumented) name.remove_suffix(wire::kTwinSuffix.size());
     auto kernel = kernels_.find(name);
@@ -199,6 +211,7 @@ class Translator {
   std::mutex mutex_;
   std::unordered_map<std::uint64_t, Function> functions_;
   std::map<std::uint32_t, std::uint32_t> devices_;
+  std::set<std::uint32_t> unchosen_;
   std::map<std::uint32_t, std::uint16_t> generations_;
   std::unordered_map<std::uint64_t, std::uint32_t> queues_;
   std::map<std::string, std::uint32_t, std::less<>> kernels_;

@@ -1,7 +1,9 @@
 #include "agent/cuda/contexts.h"
 
 #include <atomic>
+#include <bit>
 
+#include "agent/common/device_choice.h"
 #include "agent/common/spool.h"
 
 namespace warpglass::agent::cuda {
@@ -38,6 +40,16 @@ CUcontext home_of(CUcontext context) {
   }
   api().cuDevicePrimaryCtxRelease(device);  // The green context keeps it alive.
   return primary;
+}
+
+bool is_on_chosen_device(CUcontext context) {
+  if (chosen_device().empty()) return true;
+  const CurrentContext current(context);
+  CUdevice device = 0;
+  CUuuid uuid{};
+  return api().cuCtxGetDevice(&device) == CUDA_SUCCESS &&
+         api().cuDeviceGetUuid_v2(&uuid, device) == CUDA_SUCCESS &&
+         is_chosen_device(wire::key_of_gpu(std::bit_cast<wire::Uuid>(uuid)));
 }
 
 StreamContexts contexts_of(CUstream stream, const CUpti_CallbackData& call) {

@@ -11,6 +11,8 @@ namespace warpglass::agent::cuda {
 void note_context_created();
 
 CUcontext home_of(CUcontext context);
+// False if `run --device` chose another device than the context's.
+bool is_on_chosen_device(CUcontext context);
 
 struct StreamContexts {
   CUcontext own = nullptr;

@@ -96,7 +96,7 @@ class Replay {
     const ExecutableGraph::Summary& summary = *graph_->summary;
     const StreamIdentity stream(stream_, contexts_.own);
     changed_stream_ = std::exchange(graph_->last_stream, stream).value_or(stream) != stream;
-    if (!is_recording()) return;
+    if (!is_recording() || !is_on_chosen_device(contexts_.home)) return;
     for (const Node* node : summary.namesakes) expect(*node);
     choice_ = summary.sampler->choose(launch_selection(), {summary.shapes}, {});
     if (!choice_ && !graph_->owes) return;

@@ -67,7 +67,7 @@ const std::shared_ptr<Kernel>& kernel_of(const LaunchCall& call, CUcontext home,
 void count_if_chosen(const LaunchCall& call, StreamContexts contexts,
                      const CUpti_CallbackData& data) {
   const std::shared_ptr<Kernel>& kernel = kernel_of(call, contexts.home, data);
-  if (!is_recording()) return;
+  if (!is_recording() || !is_on_chosen_device(contexts.home)) return;
   if (kernel->shares_name()) {
     write(wire::LaunchedKernelRecord{call_id(data.correlationId), kernel->id()});
   }

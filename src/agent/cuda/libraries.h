@@ -15,6 +15,7 @@
   X(cuCtxPushCurrent)                            \
   X(cuCtxSetLimit)                               \
   X(cuDeviceGetAttribute)                        \
+  X(cuDeviceGetUuid_v2)                          \
   X(cuDevicePrimaryCtxRelease)                   \
   X(cuDevicePrimaryCtxRetain)                    \
   X(cuDriverGetVersion)                          \

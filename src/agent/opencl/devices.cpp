@@ -9,6 +9,7 @@
 #include "agent/common/per_process.h"
 #include "agent/common/recorder.h"
 #include "agent/common/spool.h"
+#include "wire/opencl_device_key.h"
 
 namespace warpglass::agent::opencl {
 namespace {
@@ -35,7 +36,8 @@ DeviceDescription describe_device(cl_device_id device) {
   return {.handle = device,
           .name = query_text(get, device, CL_DEVICE_NAME),
           .driver = platform_name(device) + " " + query_text(get, device, CL_DRIVER_VERSION),
-          .cores = query<cl_uint>(get, device, CL_DEVICE_MAX_COMPUTE_UNITS).value_or(0)};
+          .cores = query<cl_uint>(get, device, CL_DEVICE_MAX_COMPUTE_UNITS).value_or(0),
+          .key = wire::key_of_device(device, driver.clGetPlatformInfo, driver.clGetDeviceIDs, get)};
 }
 
 std::uint32_t device_id(const DeviceDescription& device) {
@@ -46,7 +48,8 @@ std::uint32_t device_id(const DeviceDescription& device) {
   std::uint32_t& id = known.ids[{device.handle, name, device.cores}];
   if (id == 0) {
     const std::uint32_t fresh = new_small_id();
-    if (write(wire::DeviceRecord{fresh, name, driver_name, device.cores})) id = fresh;
+    const wire::DeviceRecord record{fresh, name, driver_name, device.cores};
+    if (write(record, std::as_bytes(std::span(device.key)))) id = fresh;
   }
   return id;
 }

@@ -15,6 +15,7 @@ struct DeviceDescription {
   std::string name;
   std::string driver;
   std::uint32_t cores = 0;
+  std::string key;
 };
 
 DeviceDescription describe_device(cl_device_id device);

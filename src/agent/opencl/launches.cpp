@@ -43,6 +43,7 @@ struct ArmedTwin {
   OwnKernel kernel;
   std::unique_ptr<Readback> readback;  // It has one of these two.
   std::unique_ptr<RecordedLaunch> recorded;
+  std::optional<wire::LaunchResources> resources;
 
   cl_mem buffer() const { return recorded ? recorded->buffer() : readback->buffer(); }
   // Null, or the event that the launch must wait for.
@@ -155,6 +156,9 @@ ArmedTwin arm_twin(const Call& call, const Launch& launch, const Kernel& kernel,
   }
   if (on_nvidia) {
     require_fit(armed.kernel.get(), launch.kernel, twin.code(), queue.device(), launch.command);
+    if (launch.command.group[0] != 0) {
+      armed.resources = resources_of(launch.kernel, twin.code(), queue.device());
+    }
   }
   if (armed.readback) {
     check(on_nvidia ? armed.readback->borrow_buffer(twin.spares(), launch.queue)
@@ -206,7 +210,8 @@ std::optional<base::Error> launch_twin(Call& call, Launch& launch, const Kernel&
   }
   twin.recorded.reset();
   launch.command.instrumented = true;
-  track_command(call, launch.queue, launch.events, launch.command, event, std::move(twin.readback));
+  track_command(call, launch.queue, launch.events, launch.command, event, std::move(twin.readback),
+                twin.resources);
   return std::nullopt;
 }
 
@@ -262,7 +267,7 @@ cl_int run_launch(Call& call, Launch& launch, const auto& enqueue) {
   const Kernel* kernel = Kernels::find(launch.kernel);
   if (kernel != nullptr) launch.command.kernel = kernel->identity().id();
   Queue* queue = settings().follows_arguments() ? Queue::find(launch.queue) : nullptr;
-  if (kernel == nullptr || queue == nullptr || !launch.has_lanes()) {
+  if (kernel == nullptr || queue == nullptr || !queue->is_chosen() || !launch.has_lanes()) {
     return launch_original(call, launch, enqueue);
   }
 

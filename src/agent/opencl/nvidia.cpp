@@ -178,4 +178,18 @@ void require_fit(cl_kernel twin, cl_kernel original, const wire::TwinCode& code,
   }
 }
 
+std::optional<wire::LaunchResources> resources_of(cl_kernel original, const wire::TwinCode& code,
+                                                  cl_device_id device) {
+  const auto get = driver.clGetDeviceInfo;
+  const auto major = query<cl_uint>(get, device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+  const auto minor = query<cl_uint>(get, device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+  const auto shared_bytes =
+      query<cl_ulong>(driver.clGetKernelWorkGroupInfo, original, device, CL_KERNEL_LOCAL_MEM_SIZE);
+  if (!major || !minor || !shared_bytes || code.original_registers == 0) return std::nullopt;
+  return wire::LaunchResources{static_cast<std::uint32_t>(*shared_bytes),
+                               static_cast<std::uint16_t>(code.original_registers),
+                               static_cast<std::uint16_t>(10 * *major + *minor),
+                               wire::LaunchResources::kNoCarveout};
+}
+
 }  // namespace warpglass::agent::opencl

@@ -166,21 +166,27 @@ void Queue::harvest_after_wait(Effort effort) {
 }
 
 void track_command(Call& call, cl_command_queue handle, const Events& events,
-                   wire::CommandRecord command, cl_event event,
-                   std::unique_ptr<Readback> readback) {
-  if (!call.recorded()) {
+                   wire::CommandRecord command, cl_event event, std::unique_ptr<Readback> readback,
+                   const std::optional<wire::LaunchResources>& resources) {
+  const auto leave_untracked = [&] {
     if (events.event != nullptr) *events.event = event;
     if (events.event == nullptr && event != nullptr) driver.clReleaseEvent(event);
-    return;
-  }
+  };
+  if (!call.recorded()) return leave_untracked();
   call.finish(CL_SUCCESS);
   Queue* queue = Queue::find(handle);
   if (queue == nullptr) queue = Queue::find(adopt(handle));  // Made by some extension.
+  if (events.count > 0) queue->note_wait_list();
+  if (!queue->is_chosen()) {
+    note_unchosen_work();
+    leave_untracked();
+    if (call.waits()) queue->harvest_after_wait(Effort::after_wait);
+    return;
+  }
   command.id = new_id();
   command.call = call.id();
   command.queue = queue->id();
-  write(command);
-  if (events.count > 0) queue->note_wait_list();
+  resources ? write(command, std::as_bytes(std::span(&*resources, 1))) : write(command);
   if (event == nullptr) {
     write(wire::TimingRecord{.command = command.id, .status = CL_PROFILING_INFO_NOT_AVAILABLE});
   } else {

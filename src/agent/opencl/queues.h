@@ -6,11 +6,13 @@
 #include <optional>
 #include <vector>
 
+#include "agent/common/device_choice.h"
 #include "agent/common/per_process.h"
 #include "agent/opencl/backlog.h"
 #include "agent/opencl/call.h"
 #include "agent/opencl/devices.h"
 #include "agent/opencl/driver.h"
+#include "wire/resources.h"
 
 namespace warpglass::agent::opencl {
 
@@ -27,6 +29,8 @@ class Queue {
   std::uint32_t id();
   cl_device_id device() const { return device_.handle; }
   cl_context context() const { return context_; }
+  // False if `run --device` chose another device.
+  bool is_chosen() const { return is_chosen_; }
   Backlog& backlog();
 
   // Records what the program may know to be finished, now that it has waited for this queue.
@@ -42,6 +46,7 @@ class Queue {
   DeviceDescription device_;
   cl_context context_;
   bool out_of_order_;
+  bool is_chosen_ = is_chosen_device(device_.key);
   std::atomic<bool> has_wait_lists_{false};
   CachedId id_;
   std::uint32_t generation_ = process_generation();
@@ -63,6 +68,7 @@ struct Events {
 // Records a command that the driver accepted, and gives the program its event. We own `event`.
 void track_command(Call& call, cl_command_queue handle, const Events& events,
                    wire::CommandRecord command, cl_event event,
-                   std::unique_ptr<Readback> readback = nullptr);
+                   std::unique_ptr<Readback> readback = nullptr,
+                   const std::optional<wire::LaunchResources>& resources = {});
 
 }  // namespace warpglass::agent::opencl

@@ -70,6 +70,7 @@ std::vector<std::string_view> rule_names() {
 
 Diagnosis diagnose(const std::vector<ResultFile>& files, const Summary& summary) {
   Diagnosis diagnosis{analyze_offload(files, summary)};
+  diagnosis.roofline = roofline_of(files, summary);
   advise(files, summary, diagnosis);
   return diagnosis;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/offload/offload.h"
+#include "analysis/roofline.h"
 
 namespace warpglass::analysis {
 
@@ -67,6 +68,7 @@ struct Diagnosis {
   Offload offload;
   std::vector<Finding> advice;  // The best first. Findings that would save little are left out.
   KernelChecks kernel_checks;
+  Roofline roofline;
 };
 
 // `summary` is that of `files`. Throws base::Error.

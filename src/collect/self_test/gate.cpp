@@ -11,6 +11,7 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "collect/ceilings/ceilings.h"
 #include "collect/self_test/kernels.h"
 #include "collect/worker.h"
 #include "isa/sass/cubin.h"
@@ -63,6 +64,7 @@ std::vector<std::string> child_environment() {
           with_folders("PATH", nvdisasm ? std::vector{*nvdisasm} : std::vector<fs::path>()),
           with_folders("LD_LIBRARY_PATH", base::find_cupti_libraries()),
           fmt::format("{}=skip", kVariable),
+          fmt::format("{}=skip", kCeilingsVariable),
           "CUDA_CACHE_DISABLE=1"};
 }
 

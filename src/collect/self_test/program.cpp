@@ -2,7 +2,6 @@
 // Runs the self-test's kernels on a GPU that takes code for that generation, first unmodified and
 // then counted. Prints "SITE LANES WARPS" for each site, as the kernels themselves tallied.
 // Only with `alone` does it take a GPU that then shuts other processes out.
-#include <dlfcn.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -13,14 +12,14 @@
 #include <stdexcept>
 #include <vector>
 
+#include "collect/cuda_calls.h"
 #include "collect/self_test/kernels.h"
 
 namespace warpglass::collect::self_test {
 namespace {
 
+using namespace cuda;
 using Words = std::vector<std::uint32_t>;
-using Handle = void*;
-using Address = unsigned long long;
 
 struct Shape {
   unsigned groups;
@@ -34,26 +33,7 @@ constexpr unsigned kRounds = 11;
 // Each twin needs microseconds, but the profiled program may be using the GPU too.
 constexpr unsigned kLongestTwinSeconds = 20;
 
-// The signatures and numbers are the driver API's, whose header the build may lack.
-enum class DeviceAttribute { compute_mode = 20, major = 75, minor = 76 };
-constexpr int kGenerateLineInfo = 13;
-
-template <typename... Arguments>
-void call(const std::string& name, Arguments... arguments) {
-  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
-  if (driver == nullptr) throw std::runtime_error("no NVIDIA driver is installed");
-  void* function = dlsym(driver, name.c_str());
-  if (function == nullptr) throw std::runtime_error("the driver lacks " + name);
-  if (const int status = reinterpret_cast<int (*)(Arguments...)>(function)(arguments...)) {
-    throw std::runtime_error(name + " gave error " + std::to_string(status));
-  }
-}
-
-int attribute(int device, DeviceAttribute which) {
-  int value = 0;
-  call("cuDeviceGetAttribute", &value, which, device);
-  return value;
-}
+constexpr int kGenerateLineInfo = 13;  // An option of the driver's compiler.
 
 // Code runs on its own generation, and on later ones with the same first digits.
 int choose_device(int sm, bool may_take_exclusive) {

@@ -1,0 +1,1 @@
+warpglass_unit_test(ceilings ceilings_test.cpp LINK wg_collect wg_meter)
