@@ -55,6 +55,7 @@ void add_gaps(Page& page, const std::vector<const KernelPlace*>& places) {
 
 void add_roofs(Page& page, const DeviceRoofs& device) {
   std::vector<Cells> rows;
+  rows.reserve(device.roofs.size());
   for (const Roof& roof : device.roofs) {
     rows.push_back({title_of_roof(roof.name), format_per_second(roof.per_second, roof.kind)});
   }

@@ -42,6 +42,7 @@ double free_share_of_host(std::uint32_t cores) {
   cores = std::max(cores, 1U);
   std::atomic<std::uint64_t> got_ns{0};
   std::vector<std::jthread> threads;
+  threads.reserve(cores);
   // The threads sleep until all exist, so that each is woken on a core of its own if there is one.
   const std::uint64_t start = base::now_ns() + 2'000'000 + std::uint64_t{cores} * 100'000;
   for (std::uint32_t i = 0; i < cores; ++i) {

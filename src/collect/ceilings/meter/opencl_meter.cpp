@@ -121,8 +121,8 @@ class OpenClDevice : public Subject {
   std::vector<Load> loads(std::string& failure) override {
     std::vector<Load> loads;
     for (const auto& [roof, width] : plan_.widths) {
-      loads.push_back(looping(roof, 2 * kOpenClMultiplyAdds * width * plan_.group,
-                              {kernel("peak_" + roof), plan_.groups}));
+      const std::size_t flops = plan_.group * width * kOpenClMultiplyAdds * 2;
+      loads.push_back(looping(roof, flops, {kernel("peak_" + roof), plan_.groups}));
     }
     const std::size_t step = plan_.step_bytes();
     const Own<cl_kernel> read = kernel("read_global");

@@ -150,9 +150,9 @@ void add_group_matrix(Module& module, const Matrix& matrix, const string& option
   mov.u32 at, 16; mov.b64 address, {word, at};
   setp.eq.u32 adds, 0, 0;
 )";
-  const string product = "  wgmma.mma_async.sync.aligned." + matrix.shape() + "." + matrix.types +
-                         " " + registers("x", 0, matrix.sum) + ", " + registers("a", 0, matrix.a) +
-                         ", address, adds, " + options + ";\n";
+  string product = "  wgmma.mma_async.sync.aligned." + matrix.shape() + "." + matrix.types + " " +
+                   registers("x", 0, matrix.sum) + ", " + registers("a", 0, matrix.a) +
+                   ", address, adds, " + options + ";\n";
   const string work = "  wgmma.fence.sync.aligned;\n" +
                       repeat(kInRound, [&](int) { return product; }) +
                       "  wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;\n";
