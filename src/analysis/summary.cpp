@@ -205,11 +205,14 @@ class FileScan {
     if (row.instrumented) times.instrumented_starts.push_back(*row.start_ns);
   }
 
+  // OpenCL tells them only of counted launches, which may be those of a second pass.
   void add_resources(const store::LaunchResources& row) {
-    if (timed_process(row.process) == nullptr) return;
+    KernelFacts& kernel = *kernels_.at(row.kernel);
+    if (timed_process(row.process) == nullptr && kernel.summary.api != "opencl") return;
     const store::Shape& shape = shapes_.at(row.shape);
     const ShapeKey key{queue_devices_.at(row.queue), shape.lanes, shape.group};
-    kernels_.at(row.kernel)->shapes.at(key).resources.add(row);
+    const auto timed = kernel.shapes.find(key);
+    if (timed != kernel.shapes.end()) timed->second.resources.add(row);
   }
 
   void add_transfer(const store::Command& row) {

@@ -65,6 +65,24 @@ Occupancy  group  theoretical  waves  limited by  registers  shared
   EXPECT_THAT(json.str(), HasSubstr(R"("theoretical_occupancy": 12.5)"));
 }
 
+TEST(Occupancy, OfOpenClMayComeFromTheSecondPass) {
+  SyntheticRun run;
+  FakeSpool& timing = run.process();
+  FakeSpool& counting = run.process(2);
+  timing.header.api = counting.header.api = wire::Api::opencl;
+  const std::uint64_t id = timing.call("launch", 0, 100);
+  timing.add(wire::CommandRecord{
+      id, id, 0, {2048, 1, 1}, {256, 1, 1}, FakeSpool::kQueue, timing.kernel("tiled")});
+  const auto kernel = counting.kernel("tiled");
+  launch(counting, kernel, 8, {0, 64, 90, kNone});
+  launch(counting, kernel, 9, {0, 64, 90, kNone});
+  const analysis::Summary summary = run.summarize();
+
+  const auto& shapes = summary.kernels.at(0).shapes;
+  ASSERT_EQ(shapes.size(), 1);
+  EXPECT_EQ(shapes[0].occupancy.value_or(analysis::ShapeOccupancy()).occupancy.groups_that_fit, 4);
+}
+
 TEST(Occupancy, IsLeftOutWhereResourcesOrFamilyAreUnknownOrAbsurd) {
   SyntheticRun run;
   FakeSpool& spool = run.process();
