@@ -68,13 +68,17 @@ class Setup:
         return self.build / path
 
     def profile(
-        self, options: Command, command: Command, env: Environment | None = None
+        self,
+        options: Command,
+        command: Command,
+        env: Environment | None = None,
+        launcher: Command = (),
     ) -> Profile:
-        """Runs `warpglass run OPTIONS -- COMMAND`, and reads the result's JSON report."""
+        """Runs `LAUNCHER warpglass run OPTIONS -- COMMAND`, and reads the result's JSON report."""
         warpglass = self.built("bin/warpglass")
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             result, report = Path(folder, "result.wg"), Path(folder, "report.json")
-            words: Command = [warpglass, "run", "-o", result, *options, "--", *command]
+            words: Command = [*launcher, warpglass, "run", "-o", result, *options, "--", *command]
             output, seconds = timed_run(words, env)
             run([warpglass, "report", result, "--format", "json", "-o", report])
             return Profile(output, json.loads(report.read_text()), seconds)

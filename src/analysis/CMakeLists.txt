@@ -36,6 +36,8 @@ warpglass_library(
   cost/reuse.cpp
   cost/time_model.cpp
   diff.cpp
+  host/profile.cpp
+  host/sample_tally.cpp
   hot_spots.cpp
   lanes/lane_value.cpp
   lanes/sass_machine.cpp

@@ -98,6 +98,8 @@ Command run_command() {
        "2 runs the program twice, for times and then for counts"},
       {"--linger", "SECONDS", &settings.linger_seconds,
        "How long to follow children that outlive the program (default: 5)"},
+      {"--sample-rate", "HZ", &settings.sample_rate_hz,
+       "How often to sample the host's call stacks (default: 100; 0: never)"},
       {"--delay", "SECONDS", &settings.windows.delay_seconds, "Start recording after this long"},
       {"--duration", "SECONDS", &settings.windows.duration_seconds,
        "Stop recording after this long and report; the program goes on"},

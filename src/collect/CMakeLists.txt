@@ -15,6 +15,18 @@ warpglass_library(
   drivers.cpp
   filter.cpp
   filter_notices.cpp
+  host/address_space.cpp
+  host/call_sites.cpp
+  host/module.cpp
+  host/perf_ring.cpp
+  host/proc_files.cpp
+  host/process_tree.cpp
+  host/python_lines.cpp
+  host/python_stacks.cpp
+  host/sample_log.cpp
+  host/sampled_process.cpp
+  host/sampler.cpp
+  host/unwinder.cpp
   importer.cpp
   isa_dump.cpp
   late_starts.cpp
@@ -57,7 +69,9 @@ warpglass_library(
   wg_tools
   fmt::fmt
   nlohmann_json::nlohmann_json
+  PkgConfig::libdw
   PkgConfig::libelf
+  Threads::Threads
   ${CMAKE_DL_LIBS})
 target_include_directories(wg_collect SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 

@@ -7,6 +7,7 @@
 #include "collect/catalog.h"
 #include "collect/drivers.h"
 #include "collect/filter_notices.h"
+#include "collect/host/sample_log.h"
 #include "collect/importer.h"
 #include "collect/isa_dump.h"
 #include "collect/process_table.h"
@@ -134,6 +135,7 @@ void assemble(const SpoolFolder& folder, const RunDescription& description,
   for (int pass = 1; pass <= description.run.passes; ++pass) {
     import_pass(folder, pass, importer, catalog, spools);
   }
+  host::import_samples(folder.pass_folder(1), writer);
   explain_filter(Filter(description.filters), catalog);
   const store::TraceHome traces(folder.result(), description.profile_dir,
                                 description.run.host + " " + description.run.started + " " +

@@ -13,6 +13,7 @@
 #include "collect/agents.h"
 #include "collect/capture/packing.h"
 #include "collect/filter.h"
+#include "collect/host/sampler.h"
 #include "collect/isa_dump.h"
 #include "collect/output_name.h"
 #include "collect/program.h"
@@ -73,6 +74,11 @@ void check(const Settings& settings, bool counting) {
   }
   if (!(settings.linger_seconds >= 0)) {
     throw base::Error("--linger takes no negative time", "give a number of seconds");
+  }
+  if (settings.sample_rate_hz < 0 || settings.sample_rate_hz > host::Sampler::kHighestRateHz) {
+    throw base::Error(
+        fmt::format("--sample-rate does not take {}", settings.sample_rate_hz),
+        fmt::format("give 1 to {} samples a second, or 0 for none", host::Sampler::kHighestRateHz));
   }
   settings.windows.check(settings.passes);
 }
@@ -183,6 +189,8 @@ class Session {
     description_.pid = static_cast<std::uint32_t>(program.pid());
     description_.run.passes = pass;
     try_to_describe();
+    const host::Sampler sampler(program.pid(), folder_.pass_folder(pass), description_.start_ns,
+                                pass == 1 ? settings_.sample_rate_hz : 0);
     Ending ending = program.follow(server, progress_, from_seconds(settings_.linger_seconds));
     windows.conclude(description_);
     reported_ = windows.has_shown_all() && ending.status == 0;

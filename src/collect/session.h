@@ -23,6 +23,7 @@ struct Settings {
   std::string launches = "sampled";
   int passes = 1;
   double linger_seconds = 5;
+  int sample_rate_hz = 100;  // Of the host's stacks; 0 takes none.
   WindowPlan windows;
   std::vector<std::string> tool_options;
   std::vector<std::string> filters;

@@ -7,6 +7,7 @@
 #include "store/call_total.h"
 #include "store/integer_table.h"
 #include "store/launch_resources.h"
+#include "wire/copy_ends.h"
 #include "wire/resources.h"
 
 namespace warpglass::collect {
@@ -99,8 +100,17 @@ class TimelineRows {
     if (const Record timing = survey_.timings.find(command.id)) {
       set_times(row, record, timing.as<wire::TimingRecord>());
     }
-    if (command.kind == wire::CommandKind::launch) set_launch(row, record);
+    command.kind == wire::CommandKind::launch ? set_launch(row, record) : set_ends(row, record);
     return row;
+  }
+
+  static void set_ends(store::Command& row, Record record) {
+    const std::string_view bytes = record.trailing<wire::CommandRecord>();
+    wire::CopyEnds ends;
+    if (bytes.size() < sizeof ends) return;
+    std::memcpy(&ends, bytes.data(), sizeof ends);
+    row.source = ends.source;
+    row.destination = ends.destination;
   }
 
   void set_times(store::Command& row, Record command, const wire::TimingRecord& timing) {

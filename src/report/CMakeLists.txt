@@ -7,6 +7,8 @@ warpglass_library(
   diff_json.cpp
   diff_text.cpp
   export_csv.cpp
+  host_json.cpp
+  host_text.cpp
   json.cpp
   kernel_table.cpp
   kernel_text.cpp

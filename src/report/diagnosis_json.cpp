@@ -1,6 +1,7 @@
 #include "report/diagnosis_json.h"
 
 #include "report/advice_text.h"
+#include "report/host_json.h"
 
 namespace warpglass::report {
 namespace {
@@ -108,6 +109,7 @@ Json diagnosis_json(const Summary& summary, const Diagnosis& diagnosis) {
   details["waits"] = offload.waits;
   details["devices"] = list_of(offload.devices, device_json);
   details["kernels"] = list_of(offload.kernels, kernel_json);
+  json["host"] = offload.host ? host_json(*offload.host) : Json();
   return json;
 }
 

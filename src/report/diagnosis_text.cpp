@@ -6,6 +6,7 @@
 #include <array>
 
 #include "report/advice_text.h"
+#include "report/host_text.h"
 #include "report/units.h"
 
 namespace warpglass::report {
@@ -146,6 +147,7 @@ void add_diagnosis(Page& page, const Diagnosis& diagnosis, const std::vector<std
   if (!verdict) return;
   page.gap();
   add_verdict(page, diagnosis.offload.times, *verdict);
+  if (verdict->bound == Bound::host) add_host_causes(page, diagnosis.offload);
   add_advice(page, diagnosis, labels, most_findings);
 }
 
@@ -153,6 +155,7 @@ void add_offload(Page& page, const Summary& summary, const Offload& offload,
                  const std::vector<std::string>& labels) {
   if (!verdict_of(offload.times)) return;
   add_phases(page, offload);
+  add_host_table(page, offload);
   add_devices(page, summary, offload);
   add_kernels(page, summary, offload, labels);
 }

@@ -39,6 +39,14 @@ CREATE TABLE python_lines (id INTEGER PRIMARY KEY, file TEXT, line INT, function
 CREATE TABLE origins (id INTEGER PRIMARY KEY, operators TEXT, backward INT, own_line INT,
   library_line INT);
 
+CREATE TABLE host_ticks (id INTEGER PRIMARY KEY, time_ns INT, length_ns INT, cpu_ns INT);
+CREATE TABLE host_threads (id INTEGER PRIMARY KEY, pid INT, tid INT, name TEXT);
+CREATE TABLE host_frames (id INTEGER PRIMARY KEY, name TEXT, module TEXT, file TEXT, line INT);
+CREATE TABLE host_stacks (id INTEGER PRIMARY KEY, caller INT, frame INT);
+CREATE TABLE host_samples (thread INT, first_tick INT, ticks INT, state INT, stack INT,
+  inferred INT, taken_ns INT);
+CREATE TABLE host_limits (code TEXT, text TEXT, remedy TEXT);
+
 CREATE TABLE skips (kernel INT, reason TEXT, remedy TEXT);
 CREATE TABLE twins (id INTEGER PRIMARY KEY, kernel INT, code INT, isa TEXT, level TEXT,
   warp_size INT, launches INT);

@@ -7,6 +7,7 @@ pytest.register_assert_rewrite(
     "advice_checks",
     "agent_checks",
     "harness",
+    "host_checks",
     "offload_checks",
     "replay_support",
     "servers",

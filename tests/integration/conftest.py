@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite(
     "advice_checks",
     "harness",
+    "host_checks",
     "occupancy_support",
     "offload_checks",
     "perfetto",

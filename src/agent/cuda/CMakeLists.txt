@@ -22,6 +22,7 @@ warpglass_agent(
   activity.cpp
   api_names.cpp
   callbacks.cpp
+  copy_calls.cpp
   counting.cpp
   graph_launches.cpp
   graph_nodes.cpp

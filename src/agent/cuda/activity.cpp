@@ -15,6 +15,7 @@
 #include "agent/common/recorder.h"
 #include "agent/common/spool.h"
 #include "agent/cuda/api_names.h"
+#include "agent/cuda/copy_calls.h"
 #include "agent/cuda/graph_launches.h"
 #include "agent/cuda/own_work.h"
 #include "agent/cuda/record_copier.h"
@@ -159,8 +160,9 @@ class Translator {
           std::as_bytes(std::span(key)));
   }
 
+  template <typename Trailer>
   void add_command(const auto& activity, wire::CommandRecord command,
-                   const std::optional<wire::LaunchResources>& resources = {}) {
+                   const std::optional<Trailer>& trailer) {
     if (unchosen_.contains(activity.deviceId)) return note_unchosen_work();
     std::uint32_t& queue = queues_[std::uint64_t{activity.contextId} << 32 | activity.streamId];
     if (queue == 0) {
@@ -170,14 +172,15 @@ class Translator {
     if (command.id == 0) command.id = new_id();
     command.call = call_id(activity.correlationId);
     command.queue = queue;
-    resources ? write(command, std::as_bytes(std::span(&*resources, 1))) : write(command);
+    trailer ? write(command, std::as_bytes(std::span(&*trailer, 1))) : write(command);
     if (activity.end != 0)
       write(wire::TimingRecord{command.id, 0, activity.start, activity.end, 0});
   }
 
   void add_transfer(const auto& activity, wire::CommandKind kind) {
     if (activity.graphId == 0 && claim_own_transfer(activity.correlationId)) return;
-    add_command(activity, {.bytes = activity.bytes, .lanes = {1, 1, 1}, .kind = kind});
+    add_command(activity, {.bytes = activity.bytes, .lanes = {1, 1, 1}, .kind = kind},
+                ends_of_copy(activity.correlationId));
   }
 
   void add_launch(const KernelActivity& launch) {

@@ -6,6 +6,7 @@
 #include "agent/common/recorder.h"
 #include "agent/cuda/call_data.h"
 #include "agent/cuda/contexts.h"
+#include "agent/cuda/copy_calls.h"
 #include "agent/cuda/counting.h"
 #include "agent/cuda/graph_replays.h"
 #include "agent/cuda/graphs.h"
@@ -175,6 +176,7 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
     if (InCallback::is_nested()) return;
     const InCallback inside;
     const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+    if (note_copy_call(id, call)) return;
     note_programs_call(call.correlationId, id);
     for (const Handler& handler : kWindowHandlers) {
       if (handler.id == id) return handler.handle(call);
@@ -200,6 +202,7 @@ void enable(std::span<const Handler> handlers) {
 bool start_callbacks() {
   if (!subscribe(on_callback)) return false;
   enable(kWindowHandlers);
+  for (const CUpti_CallbackId id : copy_calls()) enable_callback(CUPTI_CB_DOMAIN_DRIVER_API, id);
   check(enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED),
         kCuptiRefused, kUseDriversCupti);
   if (!names::start_origins()) return true;

@@ -18,7 +18,7 @@
 #include "agent/common/window.h"
 #include "agent/names/deferred_ranges.h"
 #include "agent/names/memo.h"
-#include "agent/names/utf8.h"
+#include "base/utf8.h"
 
 namespace warpglass::agent::names {
 namespace {
@@ -38,7 +38,8 @@ std::string_view text_of(const char* text) {
 
 std::string text_of(const wchar_t* wide) {
   std::string text;
-  for (; wide != nullptr && *wide != 0; ++wide) append_utf8(text, static_cast<char32_t>(*wide));
+  for (; wide != nullptr && *wide != 0; ++wide)
+    base::append_utf8(text, static_cast<char32_t>(*wide));
   return text;
 }
 

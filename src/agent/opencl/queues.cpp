@@ -167,7 +167,8 @@ void Queue::harvest_after_wait(Effort effort) {
 
 void track_command(Call& call, cl_command_queue handle, const Events& events,
                    wire::CommandRecord command, cl_event event, std::unique_ptr<Readback> readback,
-                   const std::optional<wire::LaunchResources>& resources) {
+                   const std::optional<wire::LaunchResources>& resources,
+                   const wire::CopyEnds& ends) {
   const auto leave_untracked = [&] {
     if (events.event != nullptr) *events.event = event;
     if (events.event == nullptr && event != nullptr) driver.clReleaseEvent(event);
@@ -186,7 +187,11 @@ void track_command(Call& call, cl_command_queue handle, const Events& events,
   command.id = new_id();
   command.call = call.id();
   command.queue = queue->id();
-  resources ? write(command, std::as_bytes(std::span(&*resources, 1))) : write(command);
+  if (resources) {
+    write(command, std::as_bytes(std::span(&*resources, 1)));
+  } else {
+    ends.source != 0 ? write(command, std::as_bytes(std::span(&ends, 1))) : write(command);
+  }
   if (event == nullptr) {
     write(wire::TimingRecord{.command = command.id, .status = CL_PROFILING_INFO_NOT_AVAILABLE});
   } else {

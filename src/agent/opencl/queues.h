@@ -12,6 +12,7 @@
 #include "agent/opencl/call.h"
 #include "agent/opencl/devices.h"
 #include "agent/opencl/driver.h"
+#include "wire/copy_ends.h"
 #include "wire/resources.h"
 
 namespace warpglass::agent::opencl {
@@ -69,6 +70,7 @@ struct Events {
 void track_command(Call& call, cl_command_queue handle, const Events& events,
                    wire::CommandRecord command, cl_event event,
                    std::unique_ptr<Readback> readback = nullptr,
-                   const std::optional<wire::LaunchResources>& resources = {});
+                   const std::optional<wire::LaunchResources>& resources = {},
+                   const wire::CopyEnds& ends = {});
 
 }  // namespace warpglass::agent::opencl

@@ -21,12 +21,14 @@ struct Work {
   wire::CommandKind kind = other;
   std::uint64_t bytes = 0;
   cl_bool blocking = CL_FALSE;
+  wire::CopyEnds ends;
 };
 
 void track(Call& call, cl_command_queue queue, const Events& events, const Work& work,
            cl_event event) {
   call.set_blocking(work.blocking != CL_FALSE);
-  track_command(call, queue, events, {.bytes = work.bytes, .kind = work.kind}, event);
+  track_command(call, queue, events, {.bytes = work.bytes, .kind = work.kind}, event, nullptr, {},
+                work.ends);
 }
 
 template <typename Describer>
@@ -72,26 +74,46 @@ std::uint64_t image_bytes(cl_mem image, const size_t* region) {
          query<size_t>(driver.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE).value_or(0);
 }
 
+std::uint64_t place_of(const void* handle_or_address, size_t offset = 0) {
+  return reinterpret_cast<std::uintptr_t>(handle_or_address) + offset;
+}
+
+// A corner has no byte offset of its own, but any number will do that tells corners apart.
+size_t offset_of(const size_t* corner) {
+  return corner == nullptr ? 0 : corner[0] + (corner[1] << 24) + (corner[2] << 44);
+}
+
+wire::CopyEnds ends_of(wire::CommandKind kind, std::uint64_t on_device, std::uint64_t on_host) {
+  return kind == copy_to_host ? wire::CopyEnds{on_device, on_host}
+                              : wire::CopyEnds{on_host, on_device};
+}
+
 template <wire::CommandKind kKind>
-constexpr auto kBufferCopy = [](cl_mem, cl_bool blocking, size_t, size_t bytes, auto...) {
-  return Work{kKind, bytes, blocking};
+constexpr auto kBufferCopy =
+    [](cl_mem buffer, cl_bool blocking, size_t offset, size_t bytes, const void* host, auto...) {
+      return Work{kKind, bytes, blocking, ends_of(kKind, place_of(buffer, offset), place_of(host))};
+    };
+template <wire::CommandKind kKind>
+constexpr auto kRectangleCopy = [](cl_mem buffer, cl_bool blocking, const size_t* corner,
+                                   const size_t* host_corner, const size_t* region, size_t, size_t,
+                                   size_t, size_t, const void* host, auto...) {
+  return Work{
+      kKind, volume(region), blocking,
+      ends_of(kKind, place_of(buffer, offset_of(corner)), place_of(host, offset_of(host_corner)))};
 };
 template <wire::CommandKind kKind>
-constexpr auto kRectangleCopy =
-    [](cl_mem, cl_bool blocking, const size_t*, const size_t*, const size_t* region, auto...) {
-      return Work{kKind, volume(region), blocking};
-    };
-template <wire::CommandKind kKind>
-constexpr auto kImageCopy =
-    [](cl_mem image, cl_bool blocking, const size_t*, const size_t* region, auto...) {
-      return Work{kKind, image_bytes(image, region), blocking};
-    };
+constexpr auto kImageCopy = [](cl_mem image, cl_bool blocking, const size_t* corner,
+                               const size_t* region, size_t, size_t, const void* host, auto...) {
+  return Work{kKind, image_bytes(image, region), blocking,
+              ends_of(kKind, place_of(image, offset_of(corner)), place_of(host))};
+};
 constexpr auto kPointerCopy = [](cl_bool blocking, void* to, const void* from, size_t bytes,
                                  auto...) {
+  const wire::CopyEnds ends{place_of(from), place_of(to)};
   if (is_device_pointer(to)) {
-    return Work{is_device_pointer(from) ? copy_on_device : copy_to_device, bytes, blocking};
+    return Work{is_device_pointer(from) ? copy_on_device : copy_to_device, bytes, blocking, ends};
   }
-  return Work{is_device_pointer(from) ? copy_to_host : copy_on_host, bytes, blocking};
+  return Work{is_device_pointer(from) ? copy_to_host : copy_on_host, bytes, blocking, ends};
 };
 constexpr auto kPointerFill = [](void*, const void*, size_t, size_t bytes, auto...) {
   return Work{fill, bytes};
@@ -103,8 +125,10 @@ void wrap_buffer_commands(cl_icd_dispatch& table) {
   WG_COMMAND(clEnqueueWriteBuffer, kBufferCopy<copy_to_device>);
   WG_COMMAND(clEnqueueReadBufferRect, kRectangleCopy<copy_to_host>);
   WG_COMMAND(clEnqueueWriteBufferRect, kRectangleCopy<copy_to_device>);
-  WG_COMMAND(clEnqueueCopyBuffer, [](cl_mem, cl_mem, size_t, size_t, size_t bytes, auto...) {
-    return Work{copy_on_device, bytes};
+  WG_COMMAND(clEnqueueCopyBuffer, [](cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
+                                     size_t bytes, auto...) {
+    return Work{
+        copy_on_device, bytes, CL_FALSE, {place_of(from, from_offset), place_of(to, to_offset)}};
   });
   WG_COMMAND(clEnqueueCopyBufferRect,
              [](cl_mem, cl_mem, const size_t*, const size_t*, const size_t* region, auto...) {

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "analysis/host/sample_tally.h"
 #include "analysis/offload/habits.h"
 #include "analysis/windows.h"
 #include "store/activities.h"
@@ -88,7 +89,9 @@ class RunScan {
               [](const Pause& a, const Pause& b) { return a.start_ns > b.start_ns; });
   }
 
-  void scan() {
+  void scan(SampleTally& samples) {
+    const std::vector<Nanoseconds> instants = sampled_instants(reader_);
+    whole_.watch(instants);
     const Habit compilations_before = offload_.compilations;
     store::visit_activities(reader_, [this](const Activity& activity) {
       const auto process = processes_.find(activity.process);
@@ -102,6 +105,7 @@ class RunScan {
     const bool compiles_in_loop =
         offload_.compilations.turns - compilations_before.turns >= kLoopTurns;
     finish(compiles_in_loop ? offload_.compilations.idle_ns - compilations_before.idle_ns : 0);
+    samples.add(reader_, instants, sampled_phases(compiles_in_loop), feeders_);
   }
 
  private:
@@ -159,6 +163,7 @@ class RunScan {
   }
 
   void add_command(const Activity& command, Process& process) {
+    feeders_.insert(command.thread);
     const auto queue = queues_.find(command.queue);
     const DeviceIndex device = queue == queues_.end() ? DeviceIndex() : queue->second;
     const Nanoseconds end = command.start_ns + command.duration_ns;
@@ -219,8 +224,10 @@ class RunScan {
         copy.kind == CommandKind::copy_to_device || copy.kind == CommandKind::copy_to_host;
     if (!crosses || !copy.is_timed) return;
     const bool is_small = copy.bytes < kSmallCopyBytes;
-    CopyKey key{copy.kind, process.is_cuda, is_small, is_small ? 0 : copy.bytes};
-    if (offload_.copies.size() >= kMostCopyGroups && !offload_.copies.contains(key)) key.bytes = 0;
+    CopyKey key{copy.kind, process.is_cuda, is_small, copy.bytes, copy.source};
+    if (is_small || (offload_.copies.size() >= kMostCopyGroups && !offload_.copies.contains(key))) {
+      key.bytes = key.source = 0;
+    }
     CopyGroup& group = offload_.copies[key];
     group.traffic += {1, copy.bytes, copy.duration_ns};
     work.cost = &group.cost;
@@ -243,6 +250,15 @@ class RunScan {
     for (auto& [device, sweep] : devices_) offload_.devices.push_back({device, times_of(sweep)});
   }
 
+  std::vector<Phase> sampled_phases(bool compiles_in_loop) const {
+    std::vector<Phase> phases = whole_.watched_phases();
+    if (!compiles_in_loop) return phases;
+    const auto steady =
+        std::ranges::find_if(phases, [](Phase each) { return each <= Phase::host; });
+    std::replace(steady, phases.end(), Phase::compile, Phase::host);
+    return phases;
+  }
+
   const store::Reader& reader_;
   const RunSummary& run_;
   const KernelIndex& index_;
@@ -255,7 +271,8 @@ class RunScan {
   std::map<Id, std::size_t> queues_;  // Their devices.
   std::map<Id, Process> processes_;
   std::map<std::array<Id, 3>, Site> sites_;
-  std::vector<Pause> pauses_;  // The next comes last.
+  std::set<std::uint32_t> feeders_;  // The threads that enqueue.
+  std::vector<Pause> pauses_;        // The next comes last.
 };
 
 }  // namespace
@@ -271,13 +288,15 @@ Offload analyze_offload(const std::vector<ResultFile>& files, const Summary& sum
   const KernelIndex index(summary);
   Offload offload;
   offload.kernels.resize(summary.kernels.size());
+  SampleTally samples;
   for (std::size_t run = 0; run < files.size(); ++run) {
     try {
-      RunScan(*files[run].reader, run, summary, index, offload).scan();
+      RunScan(*files[run].reader, run, summary, index, offload).scan(samples);
     } catch (const std::logic_error&) {
       files[run].reader->throw_damaged("its tables do not agree with each other");
     }
   }
+  offload.host = profile_of(samples);
   return offload;
 }
 

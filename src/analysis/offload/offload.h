@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "analysis/host/profile.h"
 #include "analysis/offload/sweep.h"
 #include "analysis/summary.h"
 
@@ -36,7 +37,8 @@ struct CopyKey {
   store::CommandKind kind{};
   bool is_cuda = false;
   bool is_small = false;
-  std::uint64_t bytes = 0;  // 0 for all small ones, and for the rest where sizes are too many.
+  std::uint64_t bytes = 0;   // 0 for all small ones, and for the rest where groups are too many.
+  std::uint64_t source = 0;  // 0 with `bytes`, and where it was not recorded.
 
   auto operator<=>(const CopyKey&) const = default;
 };
@@ -67,6 +69,7 @@ struct Offload {
   Habit waits_between_launches;  // With no copy on either side.
   Habit allocations;             // Of sizes that were allocated before, and releases.
   Habit compilations;            // That led to no new kernel.
+  std::optional<HostProfile> host;
 };
 
 // `summary` is that of `files`. Throws base::Error.

@@ -20,7 +20,7 @@ void Sweep::add(Span span, Nanoseconds end) {
 
 void Sweep::add(const Work& work) {
   if (work.cost != nullptr && host_gap_ns_ <= kPreparationNs) work.cost->idle_ns += host_gap_ns_;
-  host_gap_ns_ = 0;
+  end_host_gap();
   has_work_ = true;
   queued_.push({work, excused_ns()});
 }
@@ -48,6 +48,11 @@ Nanoseconds Sweep::next_change(Nanoseconds limit) const {
   return limit;
 }
 
+void Sweep::end_host_gap() {
+  host_gap_ns_ = 0;
+  watched_before_gap_ = watched_.size();
+}
+
 void Sweep::start(const Queued& queued) {
   const Work& work = queued.work;
   Running& running = running_[static_cast<std::size_t>(work.kind)];
@@ -55,7 +60,7 @@ void Sweep::start(const Queued& queued) {
   if (work.instrumented) twins_end_ns_ = std::max(twins_end_ns_, work.end_ns);
   if (!last_ || work.end_ns >= last_->end_ns) last_ = work;
   is_blind_ = false;
-  host_gap_ns_ = 0;
+  end_host_gap();
   if (work.queue_delay_ns != nullptr) {
     *work.queue_delay_ns -= excused_ns() - queued.excused_before_ns;
   }
@@ -106,6 +111,9 @@ void Sweep::spend(Nanoseconds length) {
                       : is_in(Span::unrecorded) ? Phase::unknown
                                                 : spend_idle(length);
   times_[phase] += length;
+  while (watched_.size() < instants_.size() && instants_[watched_.size()] < now_ + length) {
+    watched_.push_back(phase);
+  }
   if (phase > Phase::host) return;
   if (is_in(Span::wait)) times_.waiting_ns += length;
   if (is_in_call()) times_.in_calls_ns += length;
@@ -128,6 +136,9 @@ void Sweep::finish(Nanoseconds end_of_run) {
   advance_to(std::max(end_of_run, last_ ? last_->end_ns : 0));
   times_[Phase::host] -= host_gap_ns_;
   times_[Phase::shut_down] += host_gap_ns_;
+  std::ranges::replace(std::span(watched_).subspan(watched_before_gap_), Phase::host,
+                       Phase::shut_down);
+  watched_.resize(instants_.size(), Phase::shut_down);
 }
 
 }  // namespace warpglass::analysis

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <queue>
+#include <span>
 #include <vector>
 
 #include "analysis/offload/times.h"
@@ -42,6 +43,8 @@ class Sweep {
  public:
   enum class Span { enqueue, wait, allocate, compile, warpglass, unrecorded };
 
+  // It will note the phase of each of these instants, which must rise and outlive it.
+  void watch(std::span<const Nanoseconds> instants) { instants_ = instants; }
   void advance_to(Nanoseconds time);
   void add(Span span, Nanoseconds end);
   void add(const Work& work);
@@ -51,6 +54,8 @@ class Sweep {
   void finish(Nanoseconds end_of_run);
 
   const Times& times() const { return times_; }
+  // Once it has finished, one for each watched instant.
+  const std::vector<Phase>& watched_phases() const { return watched_; }
   // So far: the time in which the device was idle for the host or for a launch.
   Nanoseconds idle_clock() const;
   // What the device would have gained without the waits that were named in `Work`.
@@ -79,6 +84,7 @@ class Sweep {
   Nanoseconds excused_ns() const { return times_[Phase::warpglass] + times_[Phase::compile]; }
   Nanoseconds patience_end() const;
   Nanoseconds next_change(Nanoseconds limit) const;
+  void end_host_gap();
   void start(const Queued& queued);
   Phase spend_busy(Work::Kind kind, Nanoseconds length);
   Phase spend_idle(Nanoseconds length);
@@ -92,6 +98,9 @@ class Sweep {
   std::optional<Work> last_;  // Of those that have started, the one that ends last.
   Nanoseconds twins_end_ns_ = 0;
   Nanoseconds host_gap_ns_ = 0;  // The host's time since the last enqueue.
+  std::span<const Nanoseconds> instants_;
+  std::vector<Phase> watched_;
+  std::size_t watched_before_gap_ = 0;
   Nanoseconds lost_to_waits_ns_ = 0;
   Nanoseconds idle_at_last_loss_ns_ = 0;
   bool has_work_ = false;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstring>
 #include <string>
+#include <string_view>
 
-namespace warpglass::agent::names {
+namespace warpglass::base {
 
 // Whatever the program's locale. Python keeps a file name's stray bytes as U+DC80 to U+DCFF, and
 // they become those bytes again.
@@ -17,4 +19,15 @@ inline void append_utf8(std::string& text, char32_t code) {
   while (more-- > 0) text += static_cast<char>(0x80 | (code >> (6 * more) & 0x3f));
 }
 
-}  // namespace warpglass::agent::names
+// From code points of 1, 2 or 4 bytes each.
+inline std::string to_utf8(std::string_view letters, std::size_t letter_size) {
+  std::string text;
+  for (std::size_t at = 0; at + letter_size <= letters.size(); at += letter_size) {
+    char32_t code = 0;
+    std::memcpy(&code, &letters[at], letter_size);
+    append_utf8(text, code);
+  }
+  return text;
+}
+
+}  // namespace warpglass::base
