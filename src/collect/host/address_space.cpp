@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <utility>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -86,10 +87,18 @@ bool AddressSpace::look_again(std::uint64_t rest) {
   const std::uint64_t before = own_cpu_ns();
   const std::string text = read_whole(proc_path(pid_, "maps"));
   if (!text.empty()) {
-    code_.clear();
+    std::vector<Mapping> known = std::exchange(code_, {});
     data_.clear();
     for (const std::string_view line : base::split(text, '\n')) add_mapping(line);
     ++looks_;
+    const auto identity = [](const Mapping& each) {
+      return std::tie(each.extent.start, each.extent.end, each.offset, each.inode);
+    };
+    if (std::ranges::equal(known, code_, {}, identity, identity)) {
+      code_ = std::move(known);
+    } else {
+      ++code_changes_;
+    }
   }
   looked_ns_ = base::now_ns();
   look_cost_ns_ = own_cpu_ns() - before;

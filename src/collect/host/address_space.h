@@ -51,6 +51,8 @@ class AddressSpace {
   static constexpr std::uint64_t kSeldom = 1000;
   bool look_again(std::uint64_t rest = kSoon);
   std::uint64_t looks() const { return looks_; }
+  // How many of them found other code than the one before.
+  std::uint64_t code_changes() const { return code_changes_; }
   // The end of the writable mapping that holds this address.
   std::optional<Address> end_of_data(Address address) const;
   Address end_of_main_stack() const { return end_of_main_stack_; }
@@ -78,6 +80,7 @@ class AddressSpace {
   std::uint64_t looked_ns_ = 0;
   std::uint64_t look_cost_ns_ = 0;
   std::uint64_t looks_ = 0;
+  std::uint64_t code_changes_ = 0;
 };
 
 }  // namespace warpglass::collect::host

@@ -82,7 +82,7 @@ CallSites::Site CallSites::decode(Address return_address) {
 const CallSites::Site& CallSites::before(Address return_address) {
   static constexpr Site kNone;
   if (!kCanUnwind || !space_.code_at(return_address - 1)) return kNone;
-  if (std::exchange(looks_, space_.looks()) != space_.looks()) {
+  if (std::exchange(code_changes_, space_.code_changes()) != space_.code_changes()) {
     sites_.clear();
     links_.clear();
   }

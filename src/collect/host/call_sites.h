@@ -20,7 +20,7 @@ class CallSites {
 
   explicit CallSites(AddressSpace& space) : space_(space) {}
 
-  // Valid until the address space is looked at again.
+  // Valid until the address space has other code.
   const Site& before(Address return_address);
   // Whether that call can have led to the function that starts at `callee`, by tail calls too.
   Link link(const Site& site, Address callee);
@@ -33,7 +33,7 @@ class CallSites {
   Link jumps_to(Address from, Address callee, int depth);
 
   AddressSpace& space_;
-  std::uint64_t looks_ = 0;
+  std::uint64_t code_changes_ = 0;
   std::unordered_map<Address, Site> sites_;
   std::map<std::pair<Address, Address>, Link> links_;
 };

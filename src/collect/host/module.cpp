@@ -13,6 +13,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "base/descriptor.h"
 
@@ -76,6 +77,16 @@ UnwindRule read_rule(Dwarf_CFI* source, Address address) {
   rule.bx = saved_place(frame, kBx);
   rule.is_outermost = rule.return_address.base == Place::Base::unchanged;
   return rule;
+}
+
+// Going by sections, libdw misses a search table that follows the rules, as in LLVM's libraries,
+// and then reads all rules. With the sections' names hidden, it goes by segments.
+Dwarf_CFI* rules_by_segment(Elf* elf) {
+  Elf64_Ehdr& header = *elf64_getehdr(elf);
+  const Elf64_Half names = std::exchange(header.e_shstrndx, 0);
+  Dwarf_CFI* rules = dwarf_getcfi_elf(elf);
+  header.e_shstrndx = names;
+  return rules;
 }
 
 struct SymbolTable {
@@ -143,7 +154,7 @@ class Module::Names {
   }
 
   // Of aliases, the one that a programmer would write.
-  std::string_view find(Address address) const {
+  std::string_view find(Address address, Address lowest_start) const {
     constexpr std::size_t kMostBuckets = 1024;
     const auto rank = [](std::string_view name) {
       return std::tuple(name.empty(), name.find_first_not_of('_'), name.size());
@@ -151,7 +162,10 @@ class Module::Names {
     std::string_view best;
     const std::size_t first = bucket(address);
     if (first >= last_.size()) return best;
-    for (std::size_t back = 0; back <= std::min(first, kMostBuckets) && best.empty(); ++back) {
+    for (std::size_t back = 0;
+         back <= std::min({first, kMostBuckets, (address - lowest_start) / 1024 + 1}) &&
+         best.empty();
+         ++back) {
       for (std::uint32_t i = last_[first - back]; i != 0; i = earlier_[i]) {
         const Elf64_Sym& symbol = table_.symbols[i];
         if (address - symbol.st_value >= symbol.st_size) continue;
@@ -176,7 +190,7 @@ Module::ElfPointer Module::open(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return elf;
   const base::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file) elf.reset(elf_begin(file.get(), ELF_C_READ_MMAP, nullptr));
+  if (file) elf.reset(elf_begin(file.get(), ELF_C_READ_MMAP_PRIVATE, nullptr));
   if (elf && (elf64_getehdr(elf.get()) == nullptr || elf_cntl(elf.get(), ELF_C_FDDONE) != 0)) {
     elf.reset();
   }
@@ -194,7 +208,8 @@ Module::Module(std::string path)
   }
   if (!elf_) return;
   read_segments();
-  if (kCanUnwind) rules_source_ = dwarf_getcfi_elf(elf_.get());
+  if (!kCanUnwind) return;
+  rules_source_ = table_.empty() ? dwarf_getcfi_elf(elf_.get()) : rules_by_segment(elf_.get());
 }
 
 Module::~Module() {
@@ -268,7 +283,7 @@ std::string_view Module::name(Address address) {
     const Address size = std::min(code_.back().address + code_.back().size - start, kMostCodeBytes);
     names_ = std::make_unique<Names>(table, Extent{start, start + size});
   }
-  return names_->find(address);
+  return names_->find(address, function(address).value_or(Extent()).start);
 }
 
 std::optional<Address> Module::exported(std::string_view name) const {

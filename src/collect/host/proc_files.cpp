@@ -139,10 +139,6 @@ std::string ThreadWatch::name() const {
   return std::string(base::trim(read_whole(folder_ + "comm")));
 }
 
-std::uint64_t ThreadWatch::cpu_ns() const {
-  return std::strtoull(last_schedule_.c_str(), nullptr, 10);
-}
-
 // The file reads "TID (NAME) STATE ...", and the name may hold anything.
 std::optional<ThreadState> ThreadWatch::state_by_letter() {
   const std::string_view line = status_.read();
@@ -161,6 +157,7 @@ std::optional<Observation> ThreadWatch::observe() {
     has_schedule_ = !schedule.empty() && (schedule != "0 0 0\n" || last_schedule_ != schedule);
     if (has_schedule_ && was_blocked_ && schedule == last_schedule_) return {{.has_run = false}};
     last_schedule_ = schedule;
+    cpu_ns_ = std::strtoull(last_schedule_.c_str(), nullptr, 10);
   }
   // "running"; or the system call with its arguments, or -1; and then the two registers.
   const std::string_view call = refusal_ == 0 ? call_.read() : std::string_view();

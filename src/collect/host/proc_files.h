@@ -58,7 +58,7 @@ class ThreadWatch {
   std::optional<Observation> observe();
   std::string name() const;
   // As of the last observation; 0 where the system does not tell.
-  std::uint64_t cpu_ns() const;
+  std::uint64_t cpu_ns() const { return cpu_ns_; }
   // The errno with which the system refused to tell where the thread blocks, or 0.
   int refusal() const { return refusal_; }
 
@@ -70,6 +70,7 @@ class ThreadWatch {
   ProcFile call_;
   ProcFile status_;
   std::string last_schedule_;
+  std::uint64_t cpu_ns_ = 0;
   bool has_schedule_ = true;
   bool was_blocked_ = false;
   int failures_ = 0;  // In a row.

@@ -30,7 +30,7 @@ class PythonStacks {
     std::string lines;
     std::map<int, store::Id> frames;  // By offset in the bytecode.
   };
-  static constexpr std::size_t kPieceBytes = 512;
+  static constexpr std::size_t kPieceBytes = 2048;
   using Piece = std::array<std::byte, kPieceBytes>;
 
   void find_interpreter();

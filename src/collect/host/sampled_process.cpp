@@ -16,7 +16,7 @@ using store::ThreadState;
 
 constexpr std::size_t kMostRings = 64;  // Each locks 132 kB of memory.
 constexpr Address kBlockedStackBytes = 65536;
-constexpr Address kInferredStackBytes = 131072;
+constexpr int kDormantTicks = 32;
 constexpr const char* kAllowPtrace =
     "set kernel.yama.ptrace_scope to 1 or less; in a container, add --cap-add SYS_PTRACE";
 
@@ -30,13 +30,6 @@ Address anchor_of(pid_t tid) {
   Address list = 0;
   std::size_t size = 0;
   return syscall(SYS_get_robust_list, tid, &list, &size) == 0 ? list : 0;
-}
-
-std::optional<Address> lowest_change(const StackCopy& before, const StackCopy& now) {
-  if (before.start != now.start || before.words.size() != now.words.size()) return 0;
-  const auto changed = std::ranges::mismatch(now.words, before.words).in1;
-  if (changed == now.words.end()) return std::nullopt;
-  return now.start + (changed - now.words.begin()) * sizeof(Address);
 }
 
 std::string_view base_name(std::string_view path) {
@@ -60,14 +53,40 @@ void SampledProcess::find_threads() {
   }
 }
 
-std::optional<std::int64_t> SampledProcess::take_cpu_ns() {
+std::optional<std::int64_t> SampledProcess::read_clock() const {
   timespec time{};
   if (!clock_ || clock_gettime(*clock_, &time) != 0) return std::nullopt;
-  const std::int64_t total = time.tv_sec * 1'000'000'000 + time.tv_nsec;
-  return std::max<std::int64_t>(total - std::exchange(cpu_ns_, total), 0);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+std::optional<std::int64_t> SampledProcess::take_cpu_ns() {
+  if (!cpu_ns_) return std::nullopt;
+  return std::max<std::int64_t>(*cpu_ns_ - std::exchange(taken_cpu_ns_, *cpu_ns_), 0);
+}
+
+std::int64_t SampledProcess::unexplained_cpu_ns() const {
+  std::int64_t rest = cpu_ns_.value_or(0);
+  for (const auto& [tid, thread] : threads_)
+    rest -= static_cast<std::int64_t>(thread.watch.cpu_ns());
+  return rest;
+}
+
+// A pool may have hundreds of dormant threads. None of them has run if the others account for all
+// of the process's CPU time.
+void SampledProcess::observe() {
+  std::vector<Thread*> dormant;
+  for (auto& [tid, thread] : threads_) {
+    tid == pid_ || thread.quiet_ticks < kDormantTicks ? observe(thread)
+                                                      : dormant.push_back(&thread);
+  }
+  cpu_ns_ = read_clock();
+  if (dormant.empty() || (cpu_ns_ && unexplained_cpu_ns() == unexplained_cpu_ns_)) return;
+  for (Thread* thread : dormant) observe(*thread);
+  unexplained_cpu_ns_ = unexplained_cpu_ns();
 }
 
 void SampledProcess::rest() {
+  cpu_ns_ = read_clock();
   take_cpu_ns();
   for (auto& [tid, thread] : threads_) {
     if (std::exchange(thread.ring, nullptr)) --sampling_.rings;
@@ -78,6 +97,7 @@ void SampledProcess::observe(Thread& thread) {
   const std::optional<Observation> seen = thread.watch.observe();
   thread.has_ended = !seen;
   thread.seen = seen.value_or(Observation{.has_run = false});
+  thread.quiet_ticks = thread.seen.has_run ? 0 : std::min(thread.quiet_ticks + 1, kDormantTicks);
   if (!thread.seen.has_run || !thread.ring || !thread.ring->catch_up()) return;
   thread.has_new_sample = true;
   thread.cpu_at_sample_ns = thread.watch.cpu_ns();
@@ -128,19 +148,11 @@ Chain SampledProcess::blocked_chain(Thread& thread) {
 }
 
 Chain SampledProcess::inferred_chain(Thread& thread) {
+  const Address base = thread.tid == pid_ ? space_.end_of_main_stack() : anchor_of(thread.tid);
+  if (base == 0) return {};
+  thread.history.update(space_, base);
   const auto infer = [&] {
-    const Address base = thread.tid == pid_ ? space_.end_of_main_stack() : anchor_of(thread.tid);
-    if (base == 0) return Chain();
-    // A small stack may have a guard page within reach.
-    for (Address size = kInferredStackBytes; size >= 8192; size /= 2) {
-      copy_stack(base - size, base);
-      if (sampling_.stack.words.size() == size / sizeof(Address)) break;
-    }
-    // Calls that returned long ago lie below all that the thread has written since.
-    thread.lowest_write =
-        lowest_change(thread.earlier, sampling_.stack).value_or(thread.lowest_write);
-    thread.earlier = sampling_.stack;
-    return unwinder_.infer(sampling_.stack, thread.lowest_write);
+    return unwinder_.infer(thread.history.stack(), thread.history.lowest_write());
   };
   Chain chain = infer();
   if (chain.empty() && space_.look_again()) chain = infer();
@@ -171,10 +183,11 @@ Chain SampledProcess::running_chain(Thread& thread, HostSample& sample) {
 }
 
 Id SampledProcess::frame_at(Address address) {
-  const Code code = space_.code_at(address);
-  if (!code) return sampling_.log.frame({.name = "[unloaded code]", .module = ""});
-  Id& known = sampling_.frames[code];
+  if (std::exchange(code_changes_, space_.code_changes()) != space_.code_changes()) frames_.clear();
+  Id& known = frames_[address];
   if (known != 0) return known;
+  const Code code = space_.code_at(address);
+  if (!code) return known = sampling_.log.frame({.name = "[unloaded code]", .module = ""});
   const std::string& path = code.module->path();
   std::string name(code.module->name(code.address));
   if (name.empty()) {

@@ -87,25 +87,21 @@ class Ticker {
     tree_.note_cost(own_cpu_ns() - before);
   }
 
-  // Those that ran of late come first, so that they are seen closest to the tick's time.
-  void list_threads() {
+  void list_threads_that_ran() {
     entries_.clear();
-    for (const bool has_run : {true, false}) {
-      for (auto& [pid, process] : processes_) {
-        for (auto& [tid, thread] : process.threads()) {
-          if (thread.seen.has_run == has_run) entries_.push_back({&process, &thread, tid == pid});
-        }
+    for (auto& [pid, process] : processes_) {
+      for (auto& [tid, thread] : process.threads()) {
+        if (thread.seen.has_run) entries_.push_back({&process, &thread, tid == pid});
       }
     }
   }
 
   void tick() {
     find_threads();
-    list_threads();
     const std::uint64_t now = base::now_ns();
-    for (const Entry& each : entries_) each.process->observe(*each.thread);
     std::optional<store::Nanoseconds> cpu_ns;
     for (auto& [pid, process] : processes_) {
+      process.observe();
       if (const auto used = process.take_cpu_ns()) cpu_ns = cpu_ns.value_or(0) + *used;
     }
     tick_ = sampling_.log.add(store::HostTick{
@@ -113,7 +109,7 @@ class Ticker {
         .length_ns = static_cast<store::Nanoseconds>(now - std::exchange(last_ns_, now)),
         .cpu_ns = cpu_ns});
 
-    std::erase_if(entries_, [](const Entry& each) { return !each.thread->seen.has_run; });
+    list_threads_that_ran();
     std::ranges::sort(entries_, {}, [](const Entry& each) {
       return std::pair(!each.is_first, each.thread->stack_tick);
     });

@@ -125,7 +125,11 @@ void Unwinder::finish_by_search(const Registers& registers, Address pc, const St
 }
 
 Chain Unwinder::infer(const StackCopy& stack, Address lowest_write) {
-  const std::vector<Slot> slots = find_slots(stack, stack.start);
+  constexpr Address kMarginBytes = 512;
+  std::vector<Slot> slots = find_slots(stack, std::max(lowest_write, kMarginBytes) - kMarginBytes);
+  if (lowest_write != 0 && (slots.empty() || lowest_write > slots[0].place)) {
+    slots = find_slots(stack, lowest_write = 0);
+  }
   std::vector<std::optional<std::size_t>> callees(slots.size());
   for (std::size_t i = 0; i < slots.size(); ++i) {
     const std::optional<std::size_t> caller = slots[i].caller;
@@ -139,7 +143,7 @@ Chain Unwinder::infer(const StackCopy& stack, Address lowest_write) {
   for (std::optional<std::size_t> next = 0; next && chain.size() < kMostFrames;
        next = callees[*next]) {
     chain.push_back(slots[*next].value - 1);
-    if (slots[*next].place < lowest_write && lowest_write < slots[0].place) return chain;
+    if (slots[*next].place < lowest_write) return chain;
     target = slots[*next].target;
   }
   if (space_.code_at(target)) chain.push_back(target);
