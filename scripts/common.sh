@@ -8,12 +8,19 @@ build_dir=$(realpath -m "${WARPGLASS_BUILD_DIR:-build}")
 # The distribution's Python is the one that sees its python3-* packages.
 # shellcheck disable=SC2034
 python=/usr/bin/python3
+# scripts/install puts Node.js there when the system has none, or an old one.
+PATH=$data_dir/node/bin:$PATH
 
 say() { printf '==> %s\n' "$*" >&2; }
 
 die() {
   printf '%s: %s\n' "$0" "$*" >&2
   exit 2
+}
+
+# Playwright and the TypeScript compiler need version 20.
+has_recent_node() {
+  command -v node >/dev/null && [[ $(node --version) =~ ^v([0-9]+) ]] && ((BASH_REMATCH[1] >= 20))
 }
 
 # configure [CMAKE_OPTION...]
