@@ -29,6 +29,7 @@ warpglass_library(
   advice/uncoalesced_access.cpp
   advice/wide_integers.cpp
   attribution.cpp
+  core_activity.cpp
   cost/counted_kernel.cpp
   cost/gpu_rates.cpp
   cost/instruction_costs.cpp
@@ -50,6 +51,7 @@ warpglass_library(
   offload/offload.cpp
   offload/sweep.cpp
   offload/times.cpp
+  overview.cpp
   passes.cpp
   ranks.cpp
   replays.cpp
@@ -71,4 +73,5 @@ warpglass_library(
   wg_replay_common
   wg_store
   wg_tools
+  wg_trace
   fmt::fmt)

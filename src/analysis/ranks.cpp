@@ -135,4 +135,18 @@ std::optional<Job> gather_job(const std::vector<ResultFile>& files, Summary& sum
   return job;
 }
 
+std::vector<Nanoseconds> shifts_of(const std::vector<ResultFile>& files) {
+  std::vector<Nanoseconds> shifts;
+  std::set<std::string> jobs;
+  for (const ResultFile& file : files) {
+    const store::RunDetails run = store::details_of(*file.reader);
+    jobs.insert(run.job);
+    if (!run.rank || !run.zero_ns || jobs.size() > 1) return std::vector<Nanoseconds>(files.size());
+    shifts.push_back(*run.zero_ns);
+  }
+  const Nanoseconds first = *std::min_element(shifts.begin(), shifts.end());
+  for (Nanoseconds& shift : shifts) shift -= first;
+  return shifts;
+}
+
 }  // namespace warpglass::analysis

@@ -50,4 +50,8 @@ struct Job {
 // that are missing or do not belong.
 std::optional<Job> gather_job(const std::vector<ResultFile>& files, Summary& summary);
 
+// By file: what to add to its times. Ranks of one job share a time axis; other runs each start at
+// 0.
+std::vector<Nanoseconds> shifts_of(const std::vector<ResultFile>& files);
+
 }  // namespace warpglass::analysis

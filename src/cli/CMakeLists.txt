@@ -4,6 +4,7 @@ add_executable(
   devices.cpp
   diff.cpp
   doctor.cpp
+  explain.cpp
   main.cpp
   occupancy.cpp
   occupancy_options.cpp
@@ -14,6 +15,7 @@ add_executable(
   report_exports.cpp
   report_traces.cpp
   run.cpp
+  run_report.cpp
   scopes.cpp
   start_stop.cpp
   tool_options.cpp

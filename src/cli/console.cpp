@@ -9,6 +9,7 @@
 
 #include "analysis/names.h"
 #include "analysis/summary.h"
+#include "cli/run_report.h"
 #include "report/text.h"
 
 namespace warpglass::cli {
@@ -33,9 +34,14 @@ void print_message(const std::string& message) {
   print("warpglass: " + report::printable(message) + "\n");
 }
 
+std::string describe(const base::Error& error) {
+  const std::string cause = "warpglass: " + report::printable(error.what()) + "\n";
+  return error.remedy().empty() ? cause
+                                : cause + "  remedy: " + report::printable(error.remedy()) + "\n";
+}
+
 void print_error(const base::Error& error) {
-  print_message(error.what());
-  if (!error.remedy().empty()) print("  remedy: " + report::printable(error.remedy()) + "\n");
+  print(describe(error));
 }
 
 std::string render_report(const std::vector<std::string>& results,
@@ -52,8 +58,8 @@ std::string render_report(const std::vector<std::string>& results,
   return text.str();
 }
 
-ConsoleProgress::ConsoleProgress(bool quiet)
-    : terminal_(report::Terminal::of(STDERR_FILENO)), quiet_(quiet) {}
+ConsoleProgress::ConsoleProgress(bool quiet, bool with_page)
+    : terminal_(report::Terminal::of(STDERR_FILENO)), quiet_(quiet), with_page_(with_page) {}
 
 void ConsoleProgress::draw(const std::string& line) {
   if (line.empty() && !drawn_) return;
@@ -95,13 +101,14 @@ void ConsoleProgress::say(const std::string& message) {
 }
 
 std::string ConsoleProgress::render(const std::string& result) const {
-  return quiet_ ? "" : render_report({result}, terminal_);
+  if (quiet_ && !with_page_) return "";
+  const store::Reader reader(result);
+  return report_on_run({result, &reader}, {.text = !quiet_, .page = with_page_});
 }
 
 void ConsoleProgress::show(const std::string& report) {
-  if (quiet_) return;
   draw("");
-  print("\n" + report);
+  print(report);
 }
 
 }  // namespace warpglass::cli

@@ -11,6 +11,8 @@
 namespace warpglass::cli {
 
 void print_message(const std::string& message);
+// The cause and the remedy, as lines to print.
+std::string describe(const base::Error& error);
 void print_error(const base::Error& error);
 // The report of these results, for one screen. Throws base::Error.
 std::string render_report(const std::vector<std::string>& results,
@@ -19,7 +21,8 @@ std::string render_report(const std::vector<std::string>& results,
 // On a terminal, one line that is drawn again and wiped. Elsewhere, a plain line for a long wait.
 class ConsoleProgress : public collect::Progress {
  public:
-  explicit ConsoleProgress(bool quiet);
+  // `with_page` adds the HTML report to each window's.
+  explicit ConsoleProgress(bool quiet, bool with_page = false);
 
   std::optional<Clock::time_point> instrumenting(std::span<const std::string> kernels) override;
   void say(const std::string& message) override;
@@ -31,6 +34,7 @@ class ConsoleProgress : public collect::Progress {
 
   report::Terminal terminal_;
   bool quiet_;
+  bool with_page_;
   bool drawn_ = false;
   std::optional<Clock::time_point> waiting_since_;
   std::optional<Clock::time_point> next_;

@@ -24,9 +24,9 @@ void check(const ReportOptions& options, bool of_traces) {
     throw base::Error("no result was given", "write `warpglass report FILE`");
   }
   if (options.format != "text" && options.format != "json" && options.format != "csv" &&
-      options.format != "perfetto") {
+      options.format != "html" && options.format != "perfetto") {
     throw base::Error("there is no format named '" + options.format + "'",
-                      "choose text, json, csv or perfetto");
+                      "choose text, json, csv, html or perfetto");
   }
   const auto refuse = [](bool is_wrong, const char* cause) {
     if (is_wrong) throw base::Error(cause, "leave out one of the options");
@@ -37,12 +37,15 @@ void check(const ReportOptions& options, bool of_traces) {
     throw base::Error("--kernel, --per, --table and --timeline do not apply to a trace",
                       "leave them out, or give the result");
   }
-  if (of_traces && options.format == "perfetto") {
-    throw base::Error("--format perfetto shows a result's timeline, which a trace lacks",
-                      "give the result");
+  if (of_traces && (options.format == "perfetto" || options.format == "html")) {
+    throw base::Error(
+        "--format " + options.format + " shows a result's timeline, which a trace lacks",
+        "give the result");
   }
   refuse(has_kernel && (streams_timeline(options) || options.timeline || options.format == "json"),
          "--kernel goes only with the plain text report and with CSV tables");
+  refuse(options.format == "html" && (has_kernel || options.timeline || !options.per.empty()),
+         "--kernel, --per and --timeline do not go with --format html");
   refuse(has_table && options.format != "csv", "--table goes only with --format csv");
   refuse(options.timeline && has_table && options.table != "timeline",
          "--timeline does not go with another --table");
@@ -94,6 +97,7 @@ int report_results(const ReportOptions& options) {
   const OpenResults results(options.files);
   const std::vector<analysis::ResultFile>& files = results.files();
   if (streams_timeline(options)) return export_timeline(options, files);
+  if (options.format == "html") return export_page(options, files);
   analysis::SliceKinds kinds;
   if (options.format == "json") kinds.insert(kSliceKinds.begin(), kSliceKinds.end());
   analysis::Summary summary = analysis::summarize(files, per ? analysis::SliceKinds{*per} : kinds);
@@ -158,7 +162,7 @@ Command report_command() {
   Command command{"report", "Print the report of saved results"};
   command.arguments = {
       {"FILE", "", &options->files, "Results of `warpglass run`, which are added up; or traces"},
-      {"--format", "FORMAT", &options->format, "text (the default), json, csv or perfetto"},
+      {"--format", "FORMAT", &options->format, "text (the default), json, csv, html or perfetto"},
       {"-o,--output", "FILE", &options->output, "Write to this file in place of stdout"},
       {"-a,--all", "", &options->all, "Every kernel, view, line and API call, not one screenful"},
       {"-k,--kernel", "NAME", &options->kernel,

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/report_options.h"
 #include "report/exports.h"
+#include "report/html/html.h"
 #include "report/kernel_table.h"
 
 namespace warpglass::cli {
@@ -18,6 +19,14 @@ int export_timeline(const ReportOptions& options, const std::vector<analysis::Re
   write_output(options, {}, [&](std::ostream& out, const report::Terminal& /*terminal*/) {
     (options.format == "csv" ? report::write_timeline_csv : report::write_perfetto)(out, files);
   });
+  return 0;
+}
+
+int export_page(const ReportOptions& options, const std::vector<analysis::ResultFile>& files) {
+  report::require_html();
+  // A damaged result must not cost the file that the page would replace.
+  const std::string html = report::HtmlReport(files).html();
+  write_output(options, {}, [&](std::ostream& out, const auto& /*terminal*/) { out << html; });
   return 0;
 }
 

@@ -26,11 +26,12 @@ struct ReportOptions {
 void write_output(const ReportOptions& options, const std::vector<std::string>& inputs,
                   const std::function<void(std::ostream&, const report::Terminal&)>& write);
 
-// The exports of docs/exports.md. Those of the timeline need no summary. The two that write return
+// The exports of docs/exports.md. Those of the timeline need no summary. Those that write return
 // the exit status.
 bool streams_timeline(const ReportOptions& options);
 bool is_summary_table(const std::string& table);
 int export_timeline(const ReportOptions& options, const std::vector<analysis::ResultFile>& files);
+int export_page(const ReportOptions& options, const std::vector<analysis::ResultFile>& files);
 int export_summary_table(const ReportOptions& options, const analysis::Summary& summary,
                          const analysis::Job* job);
 

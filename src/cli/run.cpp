@@ -6,10 +6,11 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/run_report.h"
 #include "cli/tool_options.h"
 #include "collect/ceilings/device_list.h"
 #include "collect/run_details.h"
-#include "report/text.h"
+#include "report/html/html.h"
 
 namespace warpglass::cli {
 namespace {
@@ -19,6 +20,8 @@ struct RunOptions {
   bool quiet = false;
   std::optional<std::string> device;
   std::optional<std::string> ceilings;
+  bool html = false;
+  bool no_html = false;
 };
 
 // Enough records for saving them to take a second or more.
@@ -39,40 +42,47 @@ bool is_further_rank() {
   return place.ranks > 1U && place.rank > 0U;
 }
 
+bool wants_page(const RunOptions& options) {
+  if (options.html && options.no_html) {
+    throw base::Error("--html and --no-html contradict each other", "leave out one of them");
+  }
+  if (options.html) report::require_html();
+  return options.html || (!options.no_html && !options.quiet && report::can_write_html());
+}
+
 void save_and_report(const collect::Recording& recording, const collect::CeilingPlan& ceilings,
-                     bool quiet) {
+                     bool quiet, bool with_page) {
   const std::string name = recording.folder.result();
   const collect::Saved saved = collect::save(recording.folder, recording.description, ceilings);
-  if (recording.reported && !saved.stand_in) {
-    if (!quiet)
-      print_message("the program has ended; `warpglass report " + base::quote_for_shell(name) +
-                    "` shows the report again");
-  } else if (!quiet && is_further_rank() && !saved.stand_in) {
-    print_message("saved " + name + "; give `warpglass report` the results of all ranks");
-  } else if (!quiet) {
+  const bool prints = !quiet && (saved.stand_in || !(recording.reported || is_further_rank()));
+  if (!quiet && !prints) {
+    print_message(recording.reported
+                      ? "the program has ended; `warpglass report " + base::quote_for_shell(name) +
+                            "` shows the report again"
+                      : "saved " + name + "; give `warpglass report` the results of all ranks");
+  }
+  const bool writes_page = with_page && !saved.stand_in;
+  if (prints || writes_page) {
     const store::Reader reader(saved.path);
-    const analysis::Summary summary = analysis::summarize({{name, &reader}});
-    const analysis::Diagnosis diagnosis = analysis::diagnose({{name, &reader}}, summary);
-    std::cerr << '\n';
-    report::write_text(std::cerr, summary, report::Terminal::of(STDERR_FILENO), false, &diagnosis);
+    std::cerr << report_on_run({name, &reader}, {.text = prints, .page = writes_page});
   }
   if (saved.stand_in) print_error(collect::unsaved(recording.folder, saved.obstacle));
 }
 
 int run_and_report(const RunOptions& options) {
-  const bool quiet = options.quiet;
+  const bool with_page = wants_page(options);
   const collect::Measuring measuring = collect::choose_measuring(options.ceilings);
   collect::Settings settings = options.settings;
   if (options.device) settings.device_key = collect::list_devices().key_of(*options.device);
   const collect::Signals signals;
-  ConsoleProgress progress(quiet);
+  ConsoleProgress progress(options.quiet, with_page);
   const collect::Recording recording = collect::record(settings, signals, progress);
   // The program has run, so the status is its own, whatever becomes of the result.
   try {
     if (is_large(recording)) progress.say("writing " + recording.folder.result().string());
     collect::CeilingPlan ceilings = collect::plan_after(recording.description, measuring);
     ceilings.say = [&](const std::string& message) { progress.say(message); };
-    save_and_report(recording, ceilings, quiet);
+    save_and_report(recording, ceilings, options.quiet, with_page);
   } catch (const base::Error& error) {
     print_error(error);
   } catch (const std::exception& error) {
@@ -112,7 +122,9 @@ Command run_command() {
       {"--ceilings", "WHEN", &options->ceilings,
        "When to measure a device for the roofline, after the program:\n"
        "once (the default), again or skip"},
-      {"-q,--quiet", "", &options->quiet, "Print no progress and no report"},
+      {"-q,--quiet", "", &options->quiet, "Print no progress, and make no report"},
+      {"--no-html", "", &options->no_html, "Write no HTML report beside the result"},
+      {"--html", "", &options->html, "Write the HTML report even with --quiet"},
   };
   add_tool_options(command, settings);
   command.footer = "The report goes to stderr, and the exit status is the program's.";

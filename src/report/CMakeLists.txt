@@ -1,3 +1,5 @@
+include(Pages)
+
 warpglass_library(
   report
   advice_text.cpp
@@ -7,8 +9,18 @@ warpglass_library(
   diff_json.cpp
   diff_text.cpp
   export_csv.cpp
+  glossary.cpp
+  glossary_output.cpp
+  glossary_terms.cpp
   host_json.cpp
   host_text.cpp
+  html/code_json.cpp
+  html/detail_parts.cpp
+  html/html.cpp
+  html/kernel_json.cpp
+  html/markup.cpp
+  html/parts.cpp
+  html/timeline_parts.cpp
   json.cpp
   kernel_table.cpp
   kernel_text.cpp
@@ -38,8 +50,12 @@ warpglass_library(
   units.cpp
   view_text.cpp
   windows_text.cpp
+  ${WARPGLASS_PAGE_ASSETS}
   LINK
   wg_analysis
   wg_replay
+  wg_tools
   fmt::fmt
+  PkgConfig::zstd
+  Threads::Threads
   nlohmann_json::nlohmann_json)

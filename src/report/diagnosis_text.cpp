@@ -6,6 +6,7 @@
 #include <array>
 
 #include "report/advice_text.h"
+#include "report/glossary.h"
 #include "report/host_text.h"
 #include "report/units.h"
 
@@ -135,8 +136,7 @@ void add_kernels(Page& page, const Summary& summary, const Offload& offload,
   page.table(
       {{"Around kernels", Fit::elastic}, {"running"}, {"copying"}, {"in"}, {"out"}, {"queued"}},
       std::move(rows), true);
-  page.aside("in, out: copies just before and after it; queued: mean time from enqueue to start",
-             "  ");
+  page.aside(legend_of("queue_delay"), "  ");
 }
 
 }  // namespace

@@ -18,13 +18,6 @@ using namespace analysis;
 
 constexpr std::size_t kShortNameWidth = 60;
 
-Json statistics_json(const std::optional<Statistics>& times) {
-  if (!times) return {};
-  return {{"samples", times->samples}, {"total_ns", times->total_ns},
-          {"min_ns", times->min_ns},   {"median_ns", times->median_ns},
-          {"p95_ns", times->p95_ns},   {"max_ns", times->max_ns}};
-}
-
 Json counts_json(const KernelSummary& kernel) {
   if (!kernel.counts) return {};
   const Counts& counts = *kernel.counts;
@@ -151,7 +144,7 @@ Json hash_json(std::uint64_t hash) {
   return hash != 0 ? Json(fmt::format("{:016x}", hash)) : Json();
 }
 
-Json kernel_json(const KernelSummary& kernel, const std::vector<Origin>& origins) {
+Json kernel_outline(const KernelSummary& kernel, const std::vector<Origin>& origins) {
   const auto portion_json = [&](const Portion& each) {
     return with_share(origin_json(origins[each.index]), each.share);
   };
@@ -171,13 +164,18 @@ Json kernel_json(const KernelSummary& kernel, const std::vector<Origin>& origins
           {"skip_reason", kernel.skip ? Json(kernel.skip->text) : Json()},
           {"skip_remedy", kernel.skip ? Json(kernel.skip->remedy) : Json()},
           {"notes", list_of(kernel.notes, remark_json)},
-          {"shapes", list_of(kernel.shapes, shape_json)},
           {"origins", list_of(kernel.origins, portion_json)},
           {"twins", list_of(kernel.twins, twin_json)},
           {"counts", counts_json(kernel)},
-          {"lines", list_of(kernel.lines, line_json)},
-          {"loops", loops_json(kernel)},
-          {"tools", tools_json(kernel)}};
+          {"lines", list_of(kernel.lines, line_json)}};
+}
+
+Json kernel_json(const KernelSummary& kernel, const std::vector<Origin>& origins) {
+  Json json = kernel_outline(kernel, origins);
+  json["shapes"] = list_of(kernel.shapes, shape_json);
+  json["loops"] = loops_json(kernel);
+  json["tools"] = tools_json(kernel);
+  return json;
 }
 
 Json window_json(const Interval& window) {
@@ -260,6 +258,22 @@ Json commands_json(const Summary& summary) {
   return commands;
 }
 
+Json head_json(const Summary& summary, const Job* job) {
+  return {{"run", run_json(summary.runs.at(0))},
+          {"runs", list_of(summary.runs, run_json)},
+          {"job", job != nullptr ? job_json(summary, *job) : Json()},
+          {"notices", list_of(summary.notices, notice_json)},
+          {"caveats", list_of(summary.caveats, caveat_json)},
+          {"devices", list_of(summary.devices, device_json)},
+          {"processes", list_of(summary.processes, process_json)},
+          {"commands", commands_json(summary)},
+          {"overhead_ns", summary.overhead_ns},
+          {"coverage", coverage_json(summary.coverage)},
+          {"python_lines", list_of(summary.python_lines, line_summary_json)},
+          {"copies", list_of(summary.transfers, transfer_json)},
+          {"calls", list_of(summary.calls, call_json)}};
+}
+
 Json event_json(const Event& event) {
   const bool is_call = event.type == Event::Type::call;
   const bool is_command = event.type == Event::Type::command;
@@ -335,32 +349,37 @@ void write_ranges(std::ostream& out, const Summary& summary) {
 
 }  // namespace
 
+Json statistics_json(const std::optional<Statistics>& times) {
+  if (!times) return {};
+  return {{"samples", times->samples}, {"total_ns", times->total_ns},
+          {"min_ns", times->min_ns},   {"median_ns", times->median_ns},
+          {"p95_ns", times->p95_ns},   {"max_ns", times->max_ns}};
+}
+
 std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', true, Json::error_handler_t::replace);
+}
+
+void write_outline_json(std::ostream& out, const Summary& summary, const Diagnosis& diagnosis,
+                        const Job* job) {
+  Json json = diagnosis_json(summary, diagnosis);
+  json["roofline"] = roofline_json(summary, diagnosis.roofline);
+  json.update(head_json(summary, job));
+  json["kernels"] = list_of(summary.kernels, [&](const KernelSummary& kernel) {
+    return kernel_outline(kernel, summary.origins);
+  });
+  out << dump(json, -1);
 }
 
 void write_json(std::ostream& out, const Summary& summary,
                 const std::vector<ResultFile>* timeline_of, const Diagnosis* diagnosis,
                 const Job* job) {
-  const Json head = {{"run", run_json(summary.runs.at(0))},
-                     {"runs", list_of(summary.runs, run_json)},
-                     {"job", job != nullptr ? job_json(summary, *job) : Json()},
-                     {"notices", list_of(summary.notices, notice_json)},
-                     {"caveats", list_of(summary.caveats, caveat_json)},
-                     {"devices", list_of(summary.devices, device_json)},
-                     {"processes", list_of(summary.processes, process_json)},
-                     {"commands", commands_json(summary)},
-                     {"overhead_ns", summary.overhead_ns},
-                     {"coverage", coverage_json(summary.coverage)},
-                     {"python_lines", list_of(summary.python_lines, line_summary_json)},
-                     {"copies", list_of(summary.transfers, transfer_json)},
-                     {"calls", list_of(summary.calls, call_json)}};
   out << "{\n\"schema\": " << kSchema;
   if (diagnosis != nullptr) write_fields(out, diagnosis_json(summary, *diagnosis));
   if (diagnosis != nullptr) {
     write_fields(out, {{"roofline", roofline_json(summary, diagnosis->roofline)}});
   }
-  write_fields(out, head);
+  write_fields(out, head_json(summary, job));
   {
     StreamedList kernels(out, "kernels");
     for (const KernelSummary& kernel : summary.kernels) {

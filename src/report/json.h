@@ -14,6 +14,9 @@ namespace warpglass::report {
 void write_json(std::ostream& out, const analysis::Summary& summary,
                 const std::vector<analysis::ResultFile>* timeline_of = nullptr,
                 const analysis::Diagnosis* diagnosis = nullptr, const analysis::Job* job = nullptr);
+// The same in one line, without what can be long: ranges, and kernels' shapes, loops and tools.
+void write_outline_json(std::ostream& out, const analysis::Summary& summary,
+                        const analysis::Diagnosis& diagnosis, const analysis::Job* job);
 // The JSON of docs/traces.md.
 void write_json(std::ostream& out, const std::vector<analysis::TraceSums>& traces);
 

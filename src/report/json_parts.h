@@ -6,6 +6,7 @@
 #include <string>
 
 #include "analysis/summary.h"
+#include "analysis/views.h"
 
 namespace warpglass::report {
 
@@ -36,6 +37,10 @@ inline Json group_json(const LaunchShape& shape) {
   return shape.group[0] == 0 ? Json() : Json(shape.group);
 }
 
+Json statistics_json(const std::optional<analysis::Statistics>& times);
+Json table_json(const Table& table);
+Json view_json(const analysis::WorkedView& worked);
+Json coverage_json(const Results& results, const analysis::ToolUse& use);
 Json tools_json(const analysis::KernelSummary& kernel);
 
 }  // namespace warpglass::report

@@ -7,6 +7,7 @@
 
 #include "analysis/names.h"
 #include "base/error.h"
+#include "report/glossary.h"
 #include "report/kernel_text.h"
 #include "report/names_text.h"
 #include "report/units.h"
@@ -165,8 +166,7 @@ void add_kernel_table(Page& page, const Summary& summary, const std::vector<std:
   page.table(columns_for(widths), std::move(rows), true);
   page.rest(labels.size(), most, "kernel", "kernels");
   if (summary.coverage) add_coverage(page, *summary.coverage);
-  if (any_marked)
-    page.line("  * slowed by counting; `run --passes 2` gives clean times", Style::faint);
+  if (any_marked) page.aside(legend_of("slowed"), "  ");
 }
 
 }  // namespace warpglass::report

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "report/glossary.h"
 #include "report/listing_text.h"
 #include "report/units.h"
 
@@ -118,7 +119,7 @@ bool may_have_unrolled_lines(const KernelSummary& kernel) {
 }
 
 void explain_unrolled_lines(Page& page) {
-  page.aside("^ as compiled: one run of an unrolled loop covers several iterations", "  ");
+  page.aside(legend_of("executions"), "  ");
 }
 
 void add_breakdown(Page& page, const KernelSummary& kernel) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/spelling.h"
+#include "report/glossary.h"
 #include "report/occupancy.h"
 #include "report/occupancy_words.h"
 #include "report/units.h"
@@ -183,7 +184,7 @@ void write_occupancy_text(std::ostream& out, const OccupancyCase& asked, const T
   page.gap();
   for (const std::string& note : asked.notes)
     page.paragraph("Note: ", note, Style::warning, kEvery);
-  page.aside(kOccupancyMeaning);
+  page.aside(legend_of("occupancy"));
   page.write(out);
 }
 

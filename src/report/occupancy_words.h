@@ -43,8 +43,4 @@ struct Graph {
 
 std::vector<Graph> occupancy_graphs(const device::Device& device, const device::Launch& launch);
 
-inline constexpr const char* kOccupancyMeaning =
-    "Occupancy is the share of warp slots in use. More warps hide more latency, but a kernel that "
-    "is bound by bandwidth or arithmetic gains nothing from them. These figures are modelled.";
-
 }  // namespace warpglass::report

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/names.h"
+#include "analysis/ranks.h"
 #include "report/event_stream.h"
 #include "report/exports.h"
 #include "report/perfetto_tracks.h"
@@ -116,26 +117,13 @@ class EventWriter {
   std::vector<bool> has_commands_;  // By call.
 };
 
-// Ranks of one job share a time axis. Other runs each start at 0.
-std::vector<Nanoseconds> shifts_of(const std::vector<store::RunDetails>& runs) {
-  std::vector<Nanoseconds> shifts;
-  for (const store::RunDetails& run : runs) {
-    if (!run.rank || !run.zero_ns || run.job != runs[0].job)
-      return std::vector<Nanoseconds>(runs.size());
-    shifts.push_back(*run.zero_ns);
-  }
-  const Nanoseconds first = *std::min_element(shifts.begin(), shifts.end());
-  for (Nanoseconds& shift : shifts) shift -= first;
-  return shifts;
-}
-
 }  // namespace
 
 void write_perfetto(std::ostream& out, const std::vector<ResultFile>& files) {
   std::vector<store::RunDetails> runs;
   runs.reserve(files.size());
   for (const ResultFile& file : files) runs.push_back(store::details_of(*file.reader));
-  const std::vector<Nanoseconds> shifts = shifts_of(runs);
+  const std::vector<Nanoseconds> shifts = shifts_of(files);
 
   PieceWriter pieces(out);
   // The first entry lets each of the others start with a comma.

@@ -16,16 +16,6 @@ Json value_json(const Value& value) {
   return value.text() ? or_null(value.text()) : or_null(value.integer());
 }
 
-Json table_json(const Table& table) {
-  Json rows = list_of(table.rows(), [&](const Table::Row& row) {
-    Json cells = Json::object();
-    for (std::size_t i = 0; i < row.size(); ++i) cells[table.columns()[i]] = value_json(row[i]);
-    return cells;
-  });
-  if (table.key_count() > 0) return rows;
-  return rows.empty() ? Json() : rows.front();
-}
-
 Json tables_json(const Results& results) {
   Json tables = Json::object();
   for (const Table& table : results.tables()) tables[table.name()] = table_json(table);
@@ -52,33 +42,6 @@ std::vector<std::string> distinct_headings(const View& view) {
   return headings;
 }
 
-Json view_json(const WorkedView& worked) {
-  const View& view = worked.view;
-  const std::vector<std::string> headings = distinct_headings(view);
-  const char* basis = view.is_modelled ? "modelled" : "measured";
-  Json columns = Json::array();
-  for (std::size_t i = 0; i < headings.size(); ++i) {
-    columns.push_back({{"heading", headings[i]},
-                       {"format", name_of(view.columns[i].format)},
-                       {"basis", worked.is_unavailable(i) ? "unavailable" : basis}});
-  }
-  const auto row_json = [&](const ViewRow& row) {
-    Json cells = Json::object();
-    for (std::size_t i = 0; i < headings.size(); ++i) {
-      cells[headings[i]] = cell_json(row.cells[i], view.columns[i].format);
-    }
-    return cells;
-  };
-  return {{"title", view.title},
-          {"table", view.table},
-          {"layout", name_of(view.layout)},
-          {"basis", basis},
-          {"caption", or_null(view.caption)},
-          {"fault", or_null(worked.fault)},
-          {"columns", columns},
-          {"rows", list_of(worked.rows, row_json)}};
-}
-
 Json views_json(const Results& results, const ToolUse& use, SourceLines& sources) {
   if (results.views().empty()) return Json::array();
   return list_of(views_of(results, use),
@@ -93,22 +56,6 @@ Json gaps_json(const Coverage& coverage) {
           {"groups", if_known(coverage.groups)},
           {"recorded_groups", if_known(coverage.recorded_groups)},
           {"cut_records", coverage.cut_records}};
-}
-
-Json coverage_json(const Results& results, const ToolUse& use) {
-  if (use.launches == 0) return {};
-  Json modelled = Json::object();
-  for (const Table& table : results.tables()) {
-    const Table::Columns columns = modelled_columns(table, results, use);
-    if (!columns.empty()) modelled[table.name()] = columns;
-  }
-  Json json = gaps_json(use.coverage);
-  json["cut_lifetimes"] = use.coverage.cut_lifetimes;
-  json["launches"] = use.launches;
-  json["warp_size"] = use.warp_size;
-  json["warps_are_modelled"] = use.warps_are_modelled;
-  json["modelled"] = modelled;
-  return json;
 }
 
 Json launch_json(const LaunchName& launch) {
@@ -182,6 +129,59 @@ Json trace_sums_json(const TraceSums& trace) {
 }
 
 }  // namespace
+
+Json table_json(const Table& table) {
+  Json rows = list_of(table.rows(), [&](const Table::Row& row) {
+    Json cells = Json::object();
+    for (std::size_t i = 0; i < row.size(); ++i) cells[table.columns()[i]] = value_json(row[i]);
+    return cells;
+  });
+  if (table.key_count() > 0) return rows;
+  return rows.empty() ? Json() : rows.front();
+}
+
+Json view_json(const WorkedView& worked) {
+  const View& view = worked.view;
+  const std::vector<std::string> headings = distinct_headings(view);
+  const char* basis = view.is_modelled ? "modelled" : "measured";
+  Json columns = Json::array();
+  for (std::size_t i = 0; i < headings.size(); ++i) {
+    columns.push_back({{"heading", headings[i]},
+                       {"format", name_of(view.columns[i].format)},
+                       {"basis", worked.is_unavailable(i) ? "unavailable" : basis}});
+  }
+  const auto row_json = [&](const ViewRow& row) {
+    Json cells = Json::object();
+    for (std::size_t i = 0; i < headings.size(); ++i) {
+      cells[headings[i]] = cell_json(row.cells[i], view.columns[i].format);
+    }
+    return cells;
+  };
+  return {{"title", view.title},
+          {"table", view.table},
+          {"layout", name_of(view.layout)},
+          {"basis", basis},
+          {"caption", or_null(view.caption)},
+          {"fault", or_null(worked.fault)},
+          {"columns", columns},
+          {"rows", list_of(worked.rows, row_json)}};
+}
+
+Json coverage_json(const Results& results, const ToolUse& use) {
+  if (use.launches == 0) return {};
+  Json modelled = Json::object();
+  for (const Table& table : results.tables()) {
+    const Table::Columns columns = modelled_columns(table, results, use);
+    if (!columns.empty()) modelled[table.name()] = columns;
+  }
+  Json json = gaps_json(use.coverage);
+  json["cut_lifetimes"] = use.coverage.cut_lifetimes;
+  json["launches"] = use.launches;
+  json["warp_size"] = use.warp_size;
+  json["warps_are_modelled"] = use.warps_are_modelled;
+  json["modelled"] = modelled;
+  return json;
+}
 
 Json tools_json(const KernelSummary& kernel) {
   Json tools = Json::object();

@@ -8,6 +8,7 @@
 
 #include "analysis/view_choice.h"
 #include "base/text.h"
+#include "report/glossary.h"
 #include "report/units.h"
 #include "report/view_text.h"
 
@@ -246,10 +247,10 @@ void ToolText::take_terms_from(const ToolUse& use) {
 void ToolText::explain() {
   if (any_modelled_warps_ || any_sampled_ || any_trace_) page_.gap();
   if (any_modelled_warps_) {
-    page_.aside("Modelled warps: this device has none, so lanes were grouped as on a GPU.");
+    page_.aside(legend_of("modelled_warps"));
   }
   if (any_sampled_) {
-    page_.aside("Sampled: totals are of those groups alone; `run --sample all` takes them all.");
+    page_.aside(legend_of("sampled"));
   }
   if (any_trace_) page_.aside("`warpglass report TRACE --format csv` lists a trace's records.");
 }

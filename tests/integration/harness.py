@@ -26,6 +26,12 @@ def require(present, what):
     pytest.skip(f"missing: {what}")
 
 
+def saved_files(folder):
+    """The names in a folder, less the results' pages, which a build without npm does not write."""
+    pages = {path.with_suffix(".html").name for path in folder.glob("*.wg")}
+    return set(os.listdir(folder)) - pages
+
+
 @dataclass(frozen=True)
 class Runtime:
     """An OpenCL runtime, and the variables that make it the only one that a program sees."""

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from harness import BUILD_DIR
+from harness import BUILD_DIR, saved_files
 from sample_tools import PROGRAMS
 
 SAXPY = (BUILD_DIR / "examples/opencl/saxpy", "fixed", "--size", "4096", "--repeat", "1")
@@ -109,5 +109,5 @@ def test_gtpins_command_line_fills_the_profile_dir(warpglass, runtime):
 def test_with_an_output_the_profile_dir_takes_traces_and_listings(warpglass):
     options = ["-t", "memorytrace", "--profile-dir", "d-%r", "--dump-isa"]
     profile = warpglass.profile(*SAXPY, options=options, env={"RANK": "3"})
-    assert set(os.listdir(warpglass.folder)) == {profile.path.name, "d-3"}
+    assert saved_files(warpglass.folder) == {profile.path.name, "d-3"}
     assert set(os.listdir(warpglass.folder / "d-3")) == {"result-1.isa", "result-1.traces"}

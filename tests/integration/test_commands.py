@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD_DIR
+from harness import BUILD_DIR, saved_files
 
 SAXPY = (BUILD_DIR / "examples/opencl/saxpy", "fixed", "--size", "1024", "--repeat", "5")
 
@@ -102,7 +102,7 @@ def test_the_json_keeps_its_contract(warpglass):
     for table, column in [("instructions", "lanes"), ("blocks", "lane_instructions")]:
         rows = kernel["tools"]["hotspots"][table]
         assert sum(row[column] for row in rows) == counts["lane_instructions"]
-    assert os.listdir(warpglass.folder) == [profile.path.name]
+    assert saved_files(warpglass.folder) == {profile.path.name}
 
 
 def test_a_result_holds_code_model_and_sources(warpglass):
@@ -229,7 +229,7 @@ def test_a_daemon_is_reported_and_left_running(warpglass):
 
 
 def test_report_recovers_a_killed_run_and_spares_the_old_result_until_then(warpglass, tmp_path):
-    old = warpglass.profile("true").path.rename(tmp_path / "a.wg").read_bytes()
+    old = warpglass.profile("true", options=["-q"]).path.rename(tmp_path / "a.wg").read_bytes()
     program = ("sh", "-c", '"$@"; echo ready; read line', "sh", *SAXPY)
     with started(warpglass, "run", "-o", "a.wg", "--", *program) as process:
         assert (tmp_path / "a.wg.spool").stat().st_mode & 0o777 == 0o700
@@ -242,7 +242,7 @@ def test_report_recovers_a_killed_run_and_spares_the_old_result_until_then(warpg
     deadline = time.monotonic() + 60
     while (tmp_path / "a.wg.spool").exists() and time.monotonic() < deadline:
         warpglass.report("a.wg.spool")
-    assert os.listdir(tmp_path) == ["a.wg"]
+    assert saved_files(tmp_path) == {"a.wg"}
     report = warpglass.report("a.wg")
     assert report["kernels"][0]["counts"]["flops"] == 4096
     assert (codes(report), report["run"]["exit_status"]) == (["recovered"], None)
@@ -264,7 +264,7 @@ def test_names_of_results(warpglass):
     warpglass.command("run", "/bin/true")
     run = warpglass.command("run", "-qo", "%r-%p-%%", "sh", "-c", "echo $PPID", env={"RANK": "12"})
     assert run.stderr == ""
-    assert set(os.listdir(warpglass.folder)) == {"true.wg", "true-2.wg", f"12-{int(run.stdout)}-%"}
+    assert saved_files(warpglass.folder) == {"true.wg", "true-2.wg", f"12-{int(run.stdout)}-%"}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,105 @@
+// The part `tracks` describes the tracks and labels, and `bars` has each track's bars in turn.
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "analysis/names.h"
+#include "analysis/overview.h"
+#include "report/html/parts.h"
+#include "report/json_parts.h"
+
+namespace warpglass::report {
+namespace {
+
+using namespace analysis;
+
+constexpr std::size_t kMostBars = 600'000;  // At most about 8 MB of the page.
+constexpr std::size_t kNameWidth = 60;
+
+void add_varint(std::string& bytes, std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
+  bytes += static_cast<char>(number);
+}
+
+// A bar is varints: its start less that of the one before, its length, its label and its events.
+// A merged one goes on with its busy time. Another has 0 for no call, or else 1 and the zigzag step
+// from the track's last call.
+void add_bars(std::string& bytes, const Track& track) {
+  Nanoseconds start = 0;
+  store::Id call = 0;
+  for (const Bar& bar : track.bars) {
+    add_varint(bytes, bar.start_ns - std::exchange(start, bar.start_ns));
+    add_varint(bytes, bar.end_ns - bar.start_ns);
+    add_varint(bytes, bar.label);
+    add_varint(bytes, bar.events);
+    if (bar.events > 1) {
+      add_varint(bytes, bar.busy_ns);
+    } else if (bar.call == 0) {
+      add_varint(bytes, 0);
+    } else {
+      const store::Id step = bar.call - std::exchange(call, bar.call);
+      add_varint(bytes, 1 + (step < 0 ? -2 * step - 1 : 2 * step));
+    }
+  }
+}
+
+Json track_json(const Track& track) {
+  constexpr std::array kKinds{"queue", "ranges", "calls", "overheads"};
+  return {{"kind", kKinds.at(static_cast<std::size_t>(track.kind))},
+          {"run", track.run},
+          {"pid", track.pid},
+          {"id", track.id},
+          {"place", track.place},
+          {"depth", track.depth},
+          {"bars", track.bars.size()}};
+}
+
+class LabelWriter {
+ public:
+  Json operator()(const Label& label) {
+    Json json;
+    json["kind"] = label.kind;
+    json["name"] = label.name;
+    if (label.kind == "launch") {
+      const auto [place, is_new] = short_names_.try_emplace(label.name);
+      if (is_new) place->second = short_name(demangled(label.name), kNameWidth);
+      json["short_name"] = place->second;
+      if (label.code_hash != 0) json["code_hash"] = fmt::format("{:016x}", label.code_hash);
+    }
+    if (label.shape) {
+      json["lanes"] = label.shape->lanes;
+      json["group"] = group_json(*label.shape);
+    }
+    if (label.bytes > 0) json["bytes"] = label.bytes;
+    if (label.instrumented) json["instrumented"] = true;
+    if (const auto& origin = label.origin) {
+      if (!origin->operators.empty()) json["operator"] = origin->operators.back();
+      if (origin->line) json["line"] = fmt::format("{}:{}", origin->line->file, origin->line->line);
+    }
+    return json;
+  }
+
+ private:
+  std::map<std::string, std::string> short_names_;
+};
+
+}  // namespace
+
+std::string timeline_parts(const std::vector<std::filesystem::path>& results) {
+  std::deque<store::Reader> readers;
+  std::vector<ResultFile> files;
+  files.reserve(results.size());
+  for (const std::filesystem::path& path : results) {
+    files.push_back({path, &readers.emplace_back(path)});
+  }
+  const Overview overview = overview_of(files, kMostBars);
+  std::string bars;
+  for (const Track& track : overview.tracks) add_bars(bars, track);
+  Json json;
+  json["grain_ns"] = overview.grain_ns;
+  json["tracks"] = list_of(overview.tracks, track_json);
+  json["labels"] = list_of(overview.labels, LabelWriter());
+  return packed_part("tracks", dump(json, -1)) + packed_part("bars", bars);
+}
+
+}  // namespace warpglass::report
