@@ -4,6 +4,7 @@ import os
 import subprocess
 import time
 from statistics import median
+from typing import NamedTuple
 
 from support import machine
 from support.setup import Command, Failure, Setup, run
@@ -12,14 +13,20 @@ from support.table import Row, Table
 EVENTS_IN_STEP = 1527  # 500 launches, 1,001 calls and 26 ranges.
 
 
-def _cost(command: Command) -> tuple[float, float, float]:
-    """Seconds on the clock, seconds of CPU time, and the peak memory in MB."""
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float  # Of memory, at its peak.
+
+
+def cost(command: Command) -> Cost:
     start = time.monotonic()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         raise Failure(f"{command} failed")
-    return time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    seconds = time.monotonic() - start
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
 def _rows(setup: Setup, events: int) -> list[Row]:
@@ -37,7 +44,7 @@ def _rows(setup: Setup, events: int) -> list[Row]:
     rows: list[Row] = []
     baseline = 0.0
     for name, command in commands.items():
-        costs = [_cost(command) for _ in range(setup.rounds or 3)]
+        costs = [cost(command) for _ in range(setup.rounds or 3)]
         seconds, cpu_seconds, megabytes = (median(figures) for figures in zip(*costs, strict=True))
         baseline = baseline or cpu_seconds
         rows.append(
