@@ -57,6 +57,18 @@ def test_tidy_checks_again_when_a_header_or_the_settings_change(warpglass, tmp_p
     assert tidy("int* p = 0;", "modernize-use-nullptr") == failed
 
 
+def test_without_npm_the_set_up_says_what_is_lost_and_goes_on(warpglass, tmp_path):
+    shutil.copytree(SCRIPTS, tmp_path / "scripts")
+    (tmp_path / "bin").mkdir()
+    for program in ["bash", "cmp", "dirname", "realpath"]:
+        (tmp_path / "bin" / program).symlink_to(shutil.which(program))
+    bare = {"PATH": str(tmp_path / "bin"), "XDG_DATA_HOME": str(tmp_path)}
+    run = warpglass.plain(
+        "scripts/install", "build", env={**bare, "MAMBA_EXE": "", "CONDA_EXE": ""}
+    )
+    assert "Going on without the HTML report: it needs npm" in run.stderr
+
+
 @pytest.mark.parametrize(("script", "choice"), [("install", "opencl"), ("demo", "saxpy")])
 def test_a_wrong_name_lists_the_right_ones(warpglass, script, choice):
     run = warpglass.plain(SCRIPTS / script, "nonsense", check=False)
