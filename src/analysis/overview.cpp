@@ -15,6 +15,7 @@ constexpr Nanoseconds kLatest = Nanoseconds{1} << 52;  // Keeps a damaged file's
 constexpr Nanoseconds kFinestGrain = 1000;
 // Past this many labels, commands are told apart by their names alone.
 constexpr std::size_t kMostDetailedLabels = 20'000;
+constexpr std::size_t kMostRangeNames = 50'000;
 
 bool absorb(Bar& bar, const Bar& next, Nanoseconds grain) {
   const Nanoseconds start = std::min(bar.start_ns, next.start_ns);
@@ -101,6 +102,23 @@ class Index {
   const std::pair<const Key, std::uint32_t>* latest_ = nullptr;
 };
 
+// Numbers different texts from 0.
+class Texts {
+ public:
+  std::size_t number_of(const std::string& text) {
+    const auto [place, is_new] = numbers_.try_emplace(text, texts_.size());
+    if (is_new) texts_.push_back(text);
+    return place->second;
+  }
+  const std::string& operator[](std::size_t number) const { return texts_[number]; }
+  bool has(const std::string& text) const { return numbers_.contains(text); }
+  std::size_t size() const { return texts_.size(); }
+
+ private:
+  std::vector<std::string> texts_;
+  std::unordered_map<std::string, std::size_t> numbers_;
+};
+
 // Adds one file's events. Rows that name missing ones throw std::out_of_range.
 class FileScan {
  public:
@@ -157,23 +175,31 @@ class FileScan {
   }
 
   void add_ranges() {
-    const auto names = reader_.by_id<store::RangeName>();
-    std::map<std::string, Id> domains;
-    std::map<Id, std::pair<Id, Id>> places;  // By name: its domain and its depth.
-    for (const auto& [id, name] : names) {
-      places[id] = {domains.try_emplace(name.domain, domains.size()).first->second,
-                    name.parent ? places.at(*name.parent).second + 1 : 0};
-    }
+    // A name has a row under each parent, so "step 1", "step 2"... multiply those inside them.
+    struct Place {
+      std::size_t text, domain, depth;
+    };
+    Texts texts;
+    Texts domains;
+    std::unordered_map<Id, Place> places;
+    reader_.for_each<store::RangeName>([&](const store::RangeName& name) {
+      const bool has_room = texts.size() < kMostRangeNames || texts.has(name.name);
+      places[name.id] = {texts.number_of(has_room ? name.name : "(other ranges)"),
+                         domains.number_of(name.domain),
+                         name.parent ? places.at(*name.parent).depth + 1 : 0};
+    });
     reader_.for_each<store::Range>([&](const store::Range& row) {
       if (!is_timed(row.process)) return;
-      const store::RangeName& name = names.at(row.name);
-      const std::uint32_t label = labels_.of({kRange, row.name, static_cast<int>(row.kind)}, [&] {
-        return Label{store::name_of(row.kind), name.name};
+      const Place& place = places.at(row.name);
+      const Key key{kRange, static_cast<Id>(place.text), static_cast<int>(row.kind)};
+      const std::uint32_t label = labels_.of(key, [&] {
+        return Label{store::name_of(row.kind), texts[place.text]};
       });
-      const auto [domain, depth] = places.at(row.name);
       const Id thread = row.kind == store::RangeKind::process ? 0 : row.thread;
-      const std::size_t track = track_of(Track::Kind::ranges, row.process, thread, domain, depth);
-      overview_.tracks[track].place = name.domain;
+      const std::size_t track =
+          track_of(Track::Kind::ranges, row.process, thread, static_cast<Id>(place.domain),
+                   static_cast<Id>(place.depth));
+      overview_.tracks[track].place = domains[place.domain];
       add(track, row.start_ns, row.duration_ns, label, 0);
     });
   }

@@ -1,7 +1,9 @@
 """The HTML report: where `run` puts it, and web/tests, which drive it in a browser."""
 
+import base64
 import json
 import os
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -36,6 +38,12 @@ DELETE FROM ceiling_sources;
 INSERT INTO ceiling_sources VALUES (1, '2026-01-01T00:00:00Z', '', '');
 DELETE FROM ceilings;
 INSERT INTO ceilings VALUES (1, 'f32', 1e11), (1, 'l1', 2e10), (1, 'l2', 1e10), (1, 'dram', 1e9);
+"""
+WITH_60_000_NAMES = """
+CREATE TEMP TABLE n AS
+  WITH RECURSIVE c(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c WHERE i < 59999) SELECT i FROM c;
+INSERT INTO range_names SELECT 1000 + i, NULL, '', 'request ' || i FROM n;
+INSERT INTO ranges SELECT 1, 7, 1000 + i, 0, 10 * i, 5, 1, 0 FROM n;
 """
 ON_AN_H100 = """
 INSERT INTO launch_resources SELECT process, queue, kernel, shape, count(*), 'sm_90', 64, 0, NULL
@@ -134,3 +142,15 @@ def test_what_cannot_be_a_page_says_why(warpglass, tmp_path):
         database.executescript("UPDATE calls SET name = 9999")
     assert "a.wg is damaged" in refusal(warpglass, "report", "a.wg", *html)
     assert (tmp_path / "a.html").read_text() == "mine"
+
+
+def test_ranges_with_names_of_their_own_cannot_swell_the_timeline(warpglass, tmp_path):
+    require(shutil.which("zstd"), "zstd (run scripts/install test)")
+    warpglass.command("run", "-qo", "a.wg", "--", TRAINING, 1)
+    changed(warpglass, "a.wg", "b.wg", WITH_60_000_NAMES)
+    page = warpglass.command("report", "b.wg", "--format", "html").stdout
+    (tmp_path / "tracks.zst").write_bytes(base64.b64decode(re.search('"tracks">(.*?)<', page)[1]))
+    timeline = json.loads(warpglass.plain("zstd", "-dc", "tracks.zst").stdout)
+    names = [label["name"] for label in timeline["labels"] if label["kind"] == "push_pop"]
+    assert (len(names), names[-1]) == (50_001, "(other ranges)")
+    assert sum(track["bars"] for track in timeline["tracks"] if track["id"] == 7) == 60_000

@@ -121,6 +121,9 @@ test("occupancy has a curve for each setting, with the launch on it", async ({ p
   // At 64 registers, an H100's core has room for 32 of its 64 warps.
   await page.getByRole("group", { name: "Occupancy by registers" }).locator(".now").hover();
   await expect(page.getByRole("tooltip")).toHaveText("This launch: 64, 50%");
+  await page.getByText("As a table").nth(1).press("Enter");
+  const steps = table(page, "Steps of occupancy by registers");
+  await expect(steps.getByRole("row", { name: "64 50%" })).toBeVisible();
 });
 
 test("the view of the cores comes from the trace, or says how to get one", async ({ page }) => {

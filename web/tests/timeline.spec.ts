@@ -52,6 +52,12 @@ test("totals stay exact where events are merged", async ({ page }) => {
   await open(page, "large", "timeline");
   await expect(page.getByText(/Events within .* are merged/)).toBeVisible();
   await expect(page.getByText(`${grouped(steps * EVENTS_IN_STEP)} events`)).toBeVisible();
+  const more = page.getByRole("button", { name: /^Show/ });
+  if (await more.isVisible()) await more.click();
+  const inSight = table(page, "Events in sight");
+  const onDevice = await inSight.getByRole("cell", { name: "Device", exact: true }).count();
+  const times = (await exactColumn(inSight, "Time")).slice(0, onDevice);
+  expect(times.reduce((a, b) => a + b)).toBe(kernels.reduce((ns, k) => ns + (k.time_ns ?? 0), 0));
   await open(page, "large", "kernels");
   expect(await exactColumn(table(page, "Kernels"), "Launches")).toEqual(
     kernels.slice(0, 25).map((kernel) => kernel.launches),

@@ -263,17 +263,18 @@ export const report = partJson<Report>("report");
 
 export const kernelTime = sum(report.kernels, (kernel) => kernel.time_ns);
 
-// By kernel: its short name, with a number where others would look the same.
-export const kernelLabels: string[] = (() => {
+// Names that would look the same get a number.
+function toldApart(names: string[]): string[] {
   const uses = new Map<string, number>();
-  const numbers = report.kernels.map(({ short_name }) => {
-    uses.set(short_name, (uses.get(short_name) ?? 0) + 1);
-    return uses.get(short_name);
+  const numbers = names.map((name) => {
+    uses.set(name, (uses.get(name) ?? 0) + 1);
+    return uses.get(name);
   });
-  return report.kernels.map(({ short_name }, i) =>
-    uses.get(short_name) === 1 ? short_name : `${short_name} #${numbers[i]}`,
-  );
-})();
+  return names.map((name, i) => (uses.get(name) === 1 ? name : `${name} #${numbers[i]}`));
+}
+
+export const kernelLabels = toldApart(report.kernels.map((kernel) => kernel.short_name));
+export const deviceLabels = toldApart(report.devices.map((device) => device.name));
 
 export function perLaunch(kernel: Kernel, total: Figure | undefined): Figure {
   return total == null || kernel.instrumented_launches === 0

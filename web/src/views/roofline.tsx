@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import {
   type DeviceRoofs,
+  deviceLabels,
   type KernelPlace,
   kernelLabels,
   type RoofUse,
@@ -25,7 +26,7 @@ function ChartCard({ places, device }: { places: KernelPlace[]; device: DeviceRo
   const lead = device.roofs.length > 0 ? "Of the roofs" : "No roofs";
   return (
     <Card
-      title={<Term id="roofline">{device.name}</Term>}
+      title={<Term id="roofline">{deviceLabels[device.device]}</Term>}
       aside={<Choice label="Level" options={options} chosen={level} onChoose={setLevel} />}
     >
       {points.length > 0 ? (
@@ -113,7 +114,7 @@ export function RooflineView() {
   const device = used[chosen];
   const places = kernels.filter((place) => place.device === device?.device);
   const hasDram = places.some((place) => place.uses.some((use) => use.roof === "dram"));
-  const names = used.map((each, i) => `${i + 1}: ${each.name}`);
+  const names = used.map((each) => deviceLabels[each.device] ?? each.name);
   return (
     <>
       <div class="spread">

@@ -2,6 +2,7 @@
 import {
   type Copy,
   type DeviceUse,
+  deviceLabels,
   type Rank,
   type Remark,
   type Run,
@@ -77,7 +78,7 @@ function Devices() {
         first={8}
         rows={report.offload.devices}
         columns={[
-          { title: "Device", kind: "name", value: (each) => report.devices[each.device]?.name },
+          { title: "Device", kind: "name", value: (each) => deviceLabels[each.device] },
           figures("Busy", "busy", (each) => each.busy_ns, time),
           figures("Idle", "idle", (each) => each.idle_ns, time),
           figures("Overlap", "overlap", (each) => each.overlap_ns, time),

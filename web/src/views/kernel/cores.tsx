@@ -20,10 +20,12 @@ function shadePaths(rows: Rows, peak: number, x: Scale, y: Scale): string[] {
   const paths = new Array<string>(SHADES + 1).fill("");
   const [left = 0, right = 0] = x.range();
   rows.forEach(({ warps }, row) => {
-    const [width, height] = [(right - left) / warps.length, y(row + 1) - y(row)];
-    warps.forEach((inFlight, step) => {
-      const corner = `${(left + step * width).toFixed(2)} ${y(row).toFixed(2)}`;
-      paths[Math.ceil((inFlight / peak) * SHADES)] += `M${corner}h${width}v${height}h${-width}z`;
+    // Whole pixels leave no seams.
+    const edge = (step: number) => Math.round(left + ((right - left) * step) / warps.length);
+    const [top, bottom] = [Math.round(y(row)), Math.round(y(row + 1))];
+    warps.forEach((running, step) => {
+      const cell = `M${edge(step)} ${top}H${edge(step + 1)}V${bottom}H${edge(step)}z`;
+      paths[Math.ceil((running / peak) * SHADES)] += cell;
     });
   });
   return paths;

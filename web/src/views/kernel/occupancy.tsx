@@ -5,7 +5,7 @@ import { amount, capital, count, exact, extent, share } from "../../format";
 import { Chart } from "../../ui/chart";
 import { Missing } from "../../ui/missing";
 import { Card, Choice, Stat, Stats, Tag } from "../../ui/parts";
-import { Table } from "../../ui/table";
+import { meters, Table } from "../../ui/table";
 import { Term } from "../../ui/tips";
 import type { TabProps } from "./page";
 
@@ -77,6 +77,17 @@ function CurveCard({ curve: { setting, current, steps } }: { curve: Curve }) {
           </>
         )}
       </Chart>
+      <details class="inner">
+        <summary>As a table</summary>
+        <Table<Curve["steps"][number]>
+          label={`Steps of occupancy by ${title}`}
+          rows={steps}
+          columns={[
+            { title: "Up to", term, kind: "name", value: ([to]) => to, show: ([to]) => format(to) },
+            meters("Occupancy", "occupancy", ([, level]) => level / 100),
+          ]}
+        />
+      </details>
     </Card>
   );
 }
