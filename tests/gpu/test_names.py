@@ -51,7 +51,10 @@ def test_a_long_loop_keeps_its_origins_while_the_watch_rests(warpglass, tmp_path
         warpglass.profile(sys.executable, "-I", "train.py", env={"WARPGLASS_ORIGINS": setting})
         for setting in ("", "watch")
     )
-    assert "from that cycle" in rested.stderr and "from that cycle" not in watched.stderr
+    assert ["from that cycle" in str(each.report["notices"]) for each in (rested, watched)] == [
+        True,
+        False,
+    ]
     ours, theirs = (
         sorted(
             (row["operators"], row["line"] or 0, row["launches"])

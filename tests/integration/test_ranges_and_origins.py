@@ -212,4 +212,4 @@ def test_a_loop_that_repeats_keeps_its_operators(warpglass, tmp_path, python, se
         ("CosBackward0", lines["cos"]): 1000,
         **({("aten::exp", lines["exp"]): 5} if setting else after),
     }
-    assert ("from that cycle" in profile.stderr) == (not setting)
+    assert ("from that cycle" in str(profile.report["notices"])) == (not setting)

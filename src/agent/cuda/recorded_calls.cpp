@@ -9,12 +9,26 @@
 namespace warpglass::agent::cuda {
 namespace {
 
-constexpr std::array kTrivialCalls = std::to_array<std::string_view>(
-    {"cuCtxGetCurrent", "cuCtxGetDevice", "cuCtxGetLimit", "cuDeviceGet",
-     "cuDevicePrimaryCtxGetState", "cuDriverGetVersion", "cuGetErrorName", "cuGetErrorString",
-     "cuKernelGetName", "cuStreamGetCaptureInfo", "cuStreamIsCapturing", "cudaGetDevice",
-     "cudaGetErrorName", "cudaGetErrorString", "cudaGetLastError", "cudaPeekAtLastError",
-     "cudaStreamGetCaptureInfo", "cudaStreamIsCapturing"});
+constexpr std::array kTrivialCalls = std::to_array<std::string_view>({"cuCtxGetApiVersion",
+                                                                      "cuCtxGetCurrent",
+                                                                      "cuCtxGetDevice",
+                                                                      "cuCtxGetLimit",
+                                                                      "cuCtxSetCurrent",
+                                                                      "cuDeviceGet",
+                                                                      "cuDevicePrimaryCtxGetState",
+                                                                      "cuDriverGetVersion",
+                                                                      "cuGetErrorName",
+                                                                      "cuGetErrorString",
+                                                                      "cuKernelGetName",
+                                                                      "cuStreamGetCaptureInfo",
+                                                                      "cuStreamIsCapturing",
+                                                                      "cudaGetDevice",
+                                                                      "cudaGetErrorName",
+                                                                      "cudaGetErrorString",
+                                                                      "cudaGetLastError",
+                                                                      "cudaPeekAtLastError",
+                                                                      "cudaStreamGetCaptureInfo",
+                                                                      "cudaStreamIsCapturing"});
 
 // The program's CUPTI may know more calls than our headers do.
 constexpr CUpti_CallbackId kIds = 2048;
