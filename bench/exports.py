@@ -1,4 +1,4 @@
-"""The time and memory that exports and `diff` take, for 1 and 10 million events."""
+"""The time and memory that reports, exports and `diff` take, for 1 and 10 million events."""
 
 import os
 import subprocess
@@ -36,6 +36,9 @@ def _rows(setup: Setup, events: int) -> list[Row]:
     report: Command = [warpglass, "report", result, "--format"]
     commands: dict[str, Command] = {
         "`gzip -1` of the result": ["gzip", "-1", "--stdout", result],
+        "Text": [*report, "text"],
+        "JSON": [*report, "json"],
+        "JSON with the timeline": [*report, "json", "--timeline"],
         "Perfetto": [*report, "perfetto"],
         "CSV of the timeline": [*report, "csv", "--timeline"],
         "CSV of kernels": [*report, "csv", "--table", "kernels"],
@@ -62,4 +65,4 @@ def _rows(setup: Setup, events: int) -> list[Row]:
 
 def measure(setup: Setup) -> Table:
     rows = [row for events in (1_000_000, 10_000_000) for row in _rows(setup, events)]
-    return Table("Exports of a made-up training loop, to /dev/null", machine.cpu_name(), rows)
+    return Table("Reports of a made-up training loop, to /dev/null", machine.cpu_name(), rows)
