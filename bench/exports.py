@@ -6,11 +6,10 @@ import time
 from statistics import median
 from typing import NamedTuple
 
+from save_run import EVENTS_IN_STEP
 from support import machine
 from support.setup import Command, Failure, Setup, run
 from support.table import Row, Table
-
-EVENTS_IN_STEP = 1527  # 500 launches, 1,001 calls and 26 ranges.
 
 
 class Cost(NamedTuple):
@@ -37,6 +36,7 @@ def _rows(setup: Setup, events: int) -> list[Row]:
     commands: dict[str, Command] = {
         "`gzip -1` of the result": ["gzip", "-1", "--stdout", result],
         "Text": [*report, "text"],
+        "Text of the timeline": [*report, "text", "--timeline"],
         "JSON": [*report, "json"],
         "JSON with the timeline": [*report, "json", "--timeline"],
         "Perfetto": [*report, "perfetto"],

@@ -9,6 +9,7 @@ from support.setup import Failure, Setup, run, timed_run
 from support.table import Row, Table
 
 LAUNCHES_IN_STEP = 500
+EVENTS_IN_STEP = 1527  # With 1,001 calls and 26 ranges.
 
 
 def _seconds_after_end(setup: Setup, steps: int, options: list[str]) -> float:
@@ -30,6 +31,7 @@ def _row(setup: Setup, steps: int) -> Row:
     baseline = median(timed_run(compress)[1] for _ in rounds)
     launches = steps * LAUNCHES_IN_STEP
     return {
+        "Events": steps * EVENTS_IN_STEP,
         "Launches": launches,
         "Saved (s)": saved,
         "Saved and reported (s)": reported,
@@ -40,4 +42,4 @@ def _row(setup: Setup, steps: int) -> Row:
 
 def measure(setup: Setup) -> Table:
     title = "From the program's end to Warpglass's, with two calls and an origin for each launch"
-    return Table(title, machine.cpu_name(), [_row(setup, steps) for steps in (200, 2000)])
+    return Table(title, machine.cpu_name(), [_row(setup, steps) for steps in (655, 6549)])

@@ -42,7 +42,8 @@ struct Event {
   std::vector<std::string_view> ranges;  // Around its call; parents before their children.
 };
 
-// File by file, in the order of their starts. An event's texts last only during its visit.
+// File by file, in the order of their starts. Texts and origins keep their addresses until the next
+// file.
 void for_each_event(const std::vector<ResultFile>& files,
                     const std::function<void(const Event&)>& visit);
 

@@ -42,6 +42,7 @@ warpglass_library(
   slice_text.cpp
   terminal.cpp
   text.cpp
+  timeline_json.cpp
   timeline_text.cpp
   tool_json.cpp
   tool_text.cpp

@@ -4,12 +4,12 @@
 
 #include "analysis/names.h"
 #include "analysis/time_basis.h"
-#include "analysis/timeline.h"
 #include "report/diagnosis_json.h"
 #include "report/json_parts.h"
 #include "report/occupancy_json.h"
 #include "report/ranks_json.h"
 #include "report/roofline_json.h"
+#include "report/timeline_json.h"
 
 namespace warpglass::report {
 namespace {
@@ -274,47 +274,12 @@ Json head_json(const Summary& summary, const Job* job) {
           {"calls", list_of(summary.calls, call_json)}};
 }
 
-Json event_json(const Event& event) {
-  const bool is_call = event.type == Event::Type::call;
-  const bool is_command = event.type == Event::Type::command;
-  Json json;
-  constexpr std::array kTypes{"call", "command", "overhead", "range", "mark"};
-  json["type"] = kTypes.at(static_cast<std::size_t>(event.type));
-  json["name"] = event.name;
-  json["kind"] = event.kind;
-  json["run"] = event.run;
-  json["pass"] = event.pass;
-  json["pid"] = event.pid;
-  json["thread"] = or_null(event.thread);
-  json["start_ns"] = or_null(event.start_ns);
-  json["duration_ns"] = or_null(event.duration_ns);
-  if (event.type == Event::Type::range || event.type == Event::Type::mark) {
-    json["domain"] = or_null(std::string(event.domain));
-    json["depth"] = event.depth;
-    json["closed"] = event.closed;
-    json["overhead_ns"] = event.overhead_ns;
-  }
-  if (!is_call && !is_command) return json;
-  json["call"] = or_null(event.call);
-  json["status"] = event.status;
-  json["bytes"] = event.bytes;
-  if (is_call) {
-    json["overhead_ns"] = event.overhead_ns;
-    return json;
-  }
-  json["enqueue_ns"] = or_null(event.enqueue_ns);
-  json["queue"] = or_null(event.queue);
-  json["device"] = or_null(event.device);
-  json["state"] = store::name_of(event.state);
-  if (!event.ranges.empty()) json["ranges"] = event.ranges;
-  if (event.origin != nullptr) json["origin"] = origin_json(*event.origin);
-  if (event.shape) {
-    json["lanes"] = event.shape->lanes;
-    json["group"] = group_json(*event.shape);
-    json["instrumented"] = event.instrumented;
-  }
-  return json;
-}
+constexpr JsonFormats kEventFormats{
+    [](std::string_view text) {
+      const std::string quoted = dump(text, -1);
+      return quoted.substr(1, quoted.size() - 2);
+    },
+    [](const Origin& origin) { return dump(origin_json(origin), -1); }};
 
 // A list of the top object that is written item by item, since it may not fit in memory at once.
 class StreamedList {
@@ -388,8 +353,8 @@ void write_json(std::ostream& out, const Summary& summary,
   }
   write_ranges(out, summary);
   if (timeline_of != nullptr) {
-    StreamedList events(out, "timeline");
-    for_each_event(*timeline_of, [&](const Event& event) { events.add(event_json(event), -1); });
+    const StreamedList events(out, "timeline");
+    write_timeline_items(out, *timeline_of, kEventFormats);
   }
   out << "\n}\n";
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <initializer_list>
 
@@ -9,17 +11,24 @@ namespace warpglass::report {
 namespace {
 
 std::string three_digits(double value) {
-  return fmt::format("{:.{}f}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
+  return format_fixed(value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
 }
 
 // Each unit is a thousand of the one before. The first is for whole numbers.
 std::string scaled(double value, std::initializer_list<const char*> units) {
   const auto* unit = units.begin();
   for (; value >= 999.5 && unit + 1 != units.end(); ++unit) value /= 1000;
-  return (unit == units.begin() ? fmt::format("{:.0f}", value) : three_digits(value)) + " " + *unit;
+  return (unit == units.begin() ? format_fixed(value, 0) : three_digits(value)) + " " + *unit;
 }
 
 }  // namespace
+
+// Several times faster than fmt, which matters for a timeline.
+std::string format_fixed(double real, int decimals) {
+  std::array<char, 400> text;  // The largest double has 309 digits.
+  return {text.data(),
+          std::to_chars(text.begin(), text.end(), real, std::chars_format::fixed, decimals).ptr};
+}
 
 std::string format_time(std::int64_t nanoseconds) {
   return scaled(static_cast<double>(nanoseconds), {"ns", "us", "ms", "s"});

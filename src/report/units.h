@@ -7,12 +7,13 @@
 
 namespace warpglass::report {
 
-std::string format_time(std::int64_t nanoseconds);  // "1.23 ms"
-std::string format_bytes(std::uint64_t bytes);      // "16.8 MB"
-std::string format_amount(std::uint64_t amount);    // "999,999", then "16.8 M"
-std::string format_exact(std::uint64_t amount);     // "16,777,216"
-std::string format_real(double real);               // "0.0125", "4.00", "1,235"
-std::string format_share(double fraction);          // "62%"; only none is 0%, and only all 100%.
+std::string format_time(std::int64_t nanoseconds);    // "1.23 ms"
+std::string format_bytes(std::uint64_t bytes);        // "16.8 MB"
+std::string format_amount(std::uint64_t amount);      // "999,999", then "16.8 M"
+std::string format_exact(std::uint64_t amount);       // "16,777,216"
+std::string format_real(double real);                 // "0.0125", "4.00", "1,235"
+std::string format_fixed(double real, int decimals);  // "1.2300"
+std::string format_share(double fraction);            // "62%"; only none is 0%, and only all 100%.
 std::string format_rate(double gigabytes_per_second);
 // "1 launch", "2 launches".
 std::string format_count(std::uint64_t amount, std::string_view one, std::string_view many);

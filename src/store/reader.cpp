@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "store/bulk_rows.h"
+#include "store/rows_by_time.h"
 #include "store/schema.h"
 
 namespace warpglass::store {
@@ -78,31 +78,17 @@ std::filesystem::path checked(const std::string& path) {
   return path;
 }
 
-// Rows in the order of their first column, a time.
-class SortedRows {
- public:
-  static constexpr Nanoseconds kEnd = std::numeric_limits<Nanoseconds>::max();
-
-  SortedRows(const Database& database, const std::string& query)
-      : statement_(database, query + " ORDER BY 1") {
-    advance();
-  }
-
-  Nanoseconds time() const { return time_; }
-  void take(const auto&... fields) {
-    (statement_.read(fields), ...);
-    advance();
-  }
-
- private:
-  void advance() {
-    time_ = kEnd;
-    if (statement_.step()) statement_.read(std::tie(time_));
-  }
-
-  Statement statement_;
-  Nanoseconds time_ = kEnd;
+struct EnqueuedCommand {
+  Nanoseconds start_ns = 0;
+  Command command;
+  std::optional<Call> call;
 };
+
+EnqueuedCommand with_call(const Command& command, IntegerRows& calls) {
+  std::optional<Call> call;
+  if (command.call && calls.find(*command.call)) call = calls.row<Call>();
+  return {command.start_ns.value_or(call ? call->start_ns : 0), command, call};
+}
 
 }  // namespace
 
@@ -149,34 +135,28 @@ std::vector<Span> Reader::spans(SpanKind kind) const {
 }
 
 void Reader::visit_events(const EventVisitor& visitor) const {
-  SortedRows calls(database_, "SELECT start_ns, * FROM calls");
-  SortedRows overheads(database_, "SELECT start_ns, * FROM overheads");
-  SortedRows ranges(
-      database_, has_table(Range::kTable) ? "SELECT start_ns, * FROM ranges" : "SELECT 0 WHERE 0");
-  SortedRows commands(database_,
-                      "SELECT coalesce(m.start_ns, c.start_ns, 0), c.id, c.process, thread, name,"
-                      " c.kind, c.start_ns, c.duration_ns, overhead_ns, c.status, c.bytes, m.*"
-                      " FROM commands m LEFT JOIN calls c ON c.id = m.call");
+  constexpr Nanoseconds kEnd = RowsByTime<Call>::kEnd;
+  RowsByTime<Call> calls(database_, Call::kTable);
+  RowsByTime<Overhead> overheads(database_, Overhead::kTable);
+  std::optional<RowsByTime<Range>> ranges;
+  if (has_table(Range::kTable)) ranges.emplace(database_, Range::kTable);
+  IntegerRows enqueues(database_, Call::kTable);
+  RowsByTime<EnqueuedCommand> commands(database_, Command::kTable, [&](IntegerRows& rows) {
+    return with_call(rows.row<Command>(), enqueues);
+  });
   for (;;) {
     const Nanoseconds next =
-        std::min({ranges.time(), calls.time(), overheads.time(), commands.time()});
-    if (next == SortedRows::kEnd) return;
-    Call call;
-    if (next == ranges.time()) {
-      Range range;
-      ranges.take(Range::fields(range));
-      visitor.range(range);
+        std::min({ranges ? ranges->time() : kEnd, calls.time(), overheads.time(), commands.time()});
+    if (next == kEnd) return;
+    if (ranges && next == ranges->time()) {
+      visitor.range(ranges->take());
     } else if (next == calls.time()) {
-      calls.take(Call::fields(call));
-      visitor.call(call);
+      visitor.call(calls.take());
     } else if (next == overheads.time()) {
-      Overhead overhead;
-      overheads.take(Overhead::fields(overhead));
-      visitor.overhead(overhead);
+      visitor.overhead(overheads.take());
     } else {
-      Command command;
-      commands.take(Call::fields(call), Command::fields(command));
-      visitor.command(command, call.id != 0 ? std::optional(call) : std::nullopt);
+      const EnqueuedCommand taken = commands.take();
+      visitor.command(taken.command, taken.call);
     }
   }
 }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "store/rows_by_time.h"
 
 namespace warpglass::store {
 namespace {
@@ -39,6 +40,26 @@ class IntegerRowsOf : public testing::TestWithParam<int> {
   base::TemporaryDirectory folder_;
   std::filesystem::path path_ = folder_.path() / "a.db";
 };
+
+TEST_P(IntegerRowsOf, ComeByTimeAsAQuerySortsThem) {
+  struct Item {
+    Nanoseconds start_ns = 0;
+    Id key = 0;
+  };
+  // Two threads' rows in turns, with ties, and a few that began long before they were stored.
+  make("UPDATE t SET second = iif(id % 1001 = 0, id % 7, id % 9000 / 10 + id % 4)");
+  const Database database = open();
+  RowsByTime<Item> rows(database, "t", [](IntegerRows& each) {
+    return Item{each.row<Row>().second, each.key()};
+  });
+  for (Statement query(database, "SELECT second, id FROM t ORDER BY 1, 2"); query.step();) {
+    Item wanted;
+    query.read(std::tie(wanted.start_ns, wanted.key));
+    ASSERT_EQ(rows.time(), wanted.start_ns);
+    ASSERT_EQ(rows.take().key, wanted.key);
+  }
+  EXPECT_EQ(rows.time(), rows.kEnd);
+}
 
 TEST_P(IntegerRowsOf, AreThoseOfAQuery) {
   make();
