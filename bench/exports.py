@@ -6,10 +6,11 @@ import time
 from statistics import median
 from typing import NamedTuple
 
-from save_run import EVENTS_IN_STEP
 from support import machine
 from support.setup import Command, Failure, Setup, run
 from support.table import Row, Table
+
+EVENTS_IN_STEP = 1527  # 500 launches, 1,001 calls and 26 ranges.
 
 
 class Cost(NamedTuple):

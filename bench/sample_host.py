@@ -42,22 +42,25 @@ def _sampler_ns(profile: Profile) -> int:
 
 def _row(setup: Setup, name: str, command: Command, launcher: Command) -> Row:
     _run(setup, command, 0, launcher)  # Fills the caches.
-    ratios, shares, rates = [], [], []
+    times: dict[int, list[int]] = {0: [], 100: []}
+    shares, rates = [], []
     for turn in range(max(setup.rounds or 15, 2)):
         order = (0, 100) if turn % 2 else (100, 0)
         runs = {rate: _run(setup, command, rate, launcher) for rate in order}
-        wall_ns, host = runs[100].report["run"]["wall_ns"], runs[100].report["host"]
-        ratios.append(wall_ns / runs[0].report["run"]["wall_ns"])
-        shares.append(_sampler_ns(runs[100]) / wall_ns)
+        for rate, profile in runs.items():
+            times[rate].append(profile.report["run"]["wall_ns"])
+        host = runs[100].report["host"]
+        shares.append(_sampler_ns(runs[100]) / times[100][-1])
         rates.append(host["rate_hz"])
     has_perf = all(limit["code"] != "no_perf_events" for limit in host["limits"])
-    low, middle, high = quantiles(ratios)
+    low, middle, high = quantiles(a / b for a, b in zip(times[100], times[0], strict=True))
     return {
         "Program": name,
         "Perf events": "yes" if has_perf else "no",
         "Rate (Hz)": median(rates),
         "Sampled / not": f"{middle:.3f}",
         "Quartiles": f"{low:.3f} to {high:.3f}",
+        "Of the fastest runs": f"{min(times[100]) / min(times[0]):.3f}",
         "The sampler's CPU time (% of a core)": 100 * median(shares),
     }
 

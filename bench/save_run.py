@@ -4,12 +4,12 @@ import re
 import time
 from statistics import median
 
+from exports import EVENTS_IN_STEP
 from support import machine
 from support.setup import Failure, Setup, run, timed_run
 from support.table import Row, Table
 
 LAUNCHES_IN_STEP = 500
-EVENTS_IN_STEP = 1527  # With 1,001 calls and 26 ranges.
 
 
 def _seconds_after_end(setup: Setup, steps: int, options: list[str]) -> float:

@@ -143,6 +143,7 @@ class ProfileBuilder {
       return std::pair(each.first.is_feeder ? each.second.idle_ns : 0, each.second.time_ns);
     });
     std::vector<Nanoseconds> lengths;
+    lengths.reserve(all.size());
     for (const auto& [key, time] : all) lengths.push_back(time.time_ns);
     std::ranges::sort(lengths, std::greater());
     const Nanoseconds too_short_ns = all.size() > kMostStacks ? lengths[kMostStacks] : 0;

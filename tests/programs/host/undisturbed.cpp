@@ -36,6 +36,13 @@ std::atomic<int> g_interruptions{0};
   compute(250);
 }
 
+// Long enough for the sampler to stop looking at it.
+void sleep_and_compute() {
+  const timespec pause{0, 400'000'000};
+  if (nanosleep(&pause, nullptr) != 0) ++g_interruptions;
+  compute_in_thread();
+}
+
 [[gnu::noinline]] void compute_in_child() {
   compute(260);
 }
@@ -80,7 +87,7 @@ int main() {
     compute_in_child();
     _exit(g_signals);
   }
-  std::thread thread(compute_in_thread);
+  std::thread thread(sleep_and_compute);
   block_in_turns();
   thread.join();
   int status = 0;

@@ -1,1 +1,1 @@
-warpglass_unit_test(offload offload_test.cpp LINK wg_report)
+warpglass_unit_test(offload host_test.cpp offload_test.cpp LINK wg_report)
