@@ -15,7 +15,7 @@ for _ in range(int(sys.argv[1])):
     threading.Thread(target=done.wait).start()
 def descend(depth):
     return descend(depth - 1) if depth else sum(i * i for i in range(20000))
-for _ in range(1000):
+for _ in range(3000):
     descend(30)
 done.set()
 """
@@ -44,7 +44,7 @@ def _row(setup: Setup, name: str, command: Command, launcher: Command) -> Row:
     _run(setup, command, 0, launcher)  # Fills the caches.
     times: dict[int, list[int]] = {0: [], 100: []}
     shares, rates = [], []
-    for turn in range(max(setup.rounds or 15, 2)):
+    for turn in range(max(setup.rounds or 9, 2)):
         order = (0, 100) if turn % 2 else (100, 0)
         runs = {rate: _run(setup, command, rate, launcher) for rate in order}
         for rate, profile in runs.items():
@@ -69,7 +69,7 @@ def measure(setup: Setup) -> Table:
     programs: dict[str, Command] = {
         "Python, 30 frames deep": [sys.executable, "-c", PYTHON, "0"],
         "The same, with 64 waiting threads": [sys.executable, "-c", PYTHON, "64"],
-        "Tiny launches on PoCL": [setup.built("bench/trace_opencl"), "plain", "200000", "100"],
+        "Tiny launches on PoCL": [setup.built("bench/trace_opencl"), "plain", "1000000", "100"],
     }
     launchers: list[Command] = [[], [setup.built("tests/bin/host_refusing"), "perf"]]
     rows = [_row(setup, *program, each) for program in programs.items() for each in launchers]

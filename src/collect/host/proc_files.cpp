@@ -13,12 +13,15 @@
 #include <ctime>
 #include <memory>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 namespace warpglass::collect::host {
 namespace {
 
 using store::ThreadState;
+
+constexpr std::uint64_t kShortestUsualTurnNs = 500'000;
 
 std::atomic<std::size_t> g_kept_files{0};
 
@@ -150,14 +153,28 @@ std::optional<ThreadState> ThreadWatch::state_by_letter() {
   return letter == 'D' ? ThreadState::io : ThreadState::blocked;
 }
 
+// "CPU_TIME TIME_IN_QUEUE TURNS"
+void ThreadWatch::note_schedule(std::string_view schedule) {
+  constexpr std::uint64_t kWindowNs = 25'000'000;
+  last_schedule_ = schedule;
+  cpu_ns_ = std::strtoull(last_schedule_.c_str(), nullptr, 10);
+  const std::uint64_t now = base::now_ns();
+  // It is slow to go back, so that a thread near the limit stays on one side.
+  if (now - turns_ns_ < (switches_often_ ? 10 : 1) * kWindowNs) return;
+  const std::uint64_t turns = std::strtoull(&last_schedule_[schedule.rfind(' ') + 1], nullptr, 10);
+  const std::uint64_t most_turns = (now - turns_ns_) / kShortestUsualTurnNs;
+  switches_often_ = turns_ns_ != 0 && turns - turns_ > most_turns;
+  turns_ = turns;
+  turns_ns_ = now;
+}
+
 std::optional<Observation> ThreadWatch::observe() {
   if (has_schedule_) {
     // It counts the thread's turns on a core, and is the cheapest to read.
     const std::string_view schedule = schedule_.read();
     has_schedule_ = !schedule.empty() && (schedule != "0 0 0\n" || last_schedule_ != schedule);
     if (has_schedule_ && was_blocked_ && schedule == last_schedule_) return {{.has_run = false}};
-    last_schedule_ = schedule;
-    cpu_ns_ = std::strtoull(last_schedule_.c_str(), nullptr, 10);
+    note_schedule(schedule);
   }
   // "running"; or the system call with its arguments, or -1; and then the two registers.
   const std::string_view call = refusal_ == 0 ? call_.read() : std::string_view();

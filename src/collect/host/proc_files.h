@@ -59,11 +59,14 @@ class ThreadWatch {
   std::string name() const;
   // As of the last observation; 0 where the system does not tell.
   std::uint64_t cpu_ns() const { return cpu_ns_; }
+  // Whether of late it has come onto a core thousands of times a second.
+  bool switches_often() const { return switches_often_; }
   // The errno with which the system refused to tell where the thread blocks, or 0.
   int refusal() const { return refusal_; }
 
  private:
   std::optional<store::ThreadState> state_by_letter();
+  void note_schedule(std::string_view schedule);
 
   std::string folder_;
   ProcFile schedule_;
@@ -71,6 +74,9 @@ class ThreadWatch {
   ProcFile status_;
   std::string last_schedule_;
   std::uint64_t cpu_ns_ = 0;
+  std::uint64_t turns_ = 0;  // On a core, as of `turns_ns_`.
+  std::uint64_t turns_ns_ = 0;
+  bool switches_often_ = false;
   bool has_schedule_ = true;
   bool was_blocked_ = false;
   int failures_ = 0;  // In a row.

@@ -88,9 +88,7 @@ void SampledProcess::observe() {
 void SampledProcess::rest() {
   cpu_ns_ = read_clock();
   take_cpu_ns();
-  for (auto& [tid, thread] : threads_) {
-    if (std::exchange(thread.ring, nullptr)) --sampling_.rings;
-  }
+  for (auto& [tid, thread] : threads_) close_ring(thread);
 }
 
 void SampledProcess::observe(Thread& thread) {
@@ -98,6 +96,8 @@ void SampledProcess::observe(Thread& thread) {
   thread.has_ended = !seen;
   thread.seen = seen.value_or(Observation{.has_run = false});
   thread.quiet_ticks = thread.seen.has_run ? 0 : std::min(thread.quiet_ticks + 1, kDormantTicks);
+  // The kernel sets an event's timer at each switch, which takes microseconds in a virtual machine.
+  if (thread.watch.switches_often()) close_ring(thread);
   if (!thread.seen.has_run || !thread.ring || !thread.ring->catch_up()) return;
   thread.has_new_sample = true;
   thread.cpu_at_sample_ns = thread.watch.cpu_ns();
@@ -121,8 +121,12 @@ void SampledProcess::copy_stack(Address start, Address end) {
                      sizeof(Address));
 }
 
+void SampledProcess::close_ring(Thread& thread) {
+  if (std::exchange(thread.ring, nullptr)) --sampling_.rings;
+}
+
 void SampledProcess::open_ring(Thread& thread) {
-  if (thread.ring || !sampling_.has_perf) return;
+  if (thread.ring || !sampling_.has_perf || thread.watch.switches_often()) return;
   if (sampling_.rings >= std::min(kMostRings, descriptor_limit() / 16)) return;
   ++sampling_.rings;
   thread.ring = std::make_unique<PerfRing>(thread.tid, sampling_.perf_period_ns);

@@ -71,6 +71,7 @@ class SampledProcess {
   std::int64_t unexplained_cpu_ns() const;
   void copy_stack(Address start, Address end);
   void open_ring(Thread& thread);
+  void close_ring(Thread& thread);
   Chain blocked_chain(Thread& thread);
   Chain inferred_chain(Thread& thread);
   Chain running_chain(Thread& thread, store::HostSample& sample);
