@@ -4,7 +4,7 @@
 install(TARGETS warpglass DESTINATION bin)
 install(TARGETS warpglass_opencl warpglass_opencl_preload warpglass-replay warpglass-self-test
                 wg_model wg_trace DESTINATION lib/warpglass)
-install(TARGETS warpglass-meter-cuda warpglass-meter-opencl DESTINATION lib/warpglass)
+install(TARGETS warpglass-meter-cuda warpglass-meter-opencl warpglass-shader DESTINATION lib/warpglass)
 if(TARGET warpglass_cuda)
   install(TARGETS warpglass_cuda DESTINATION lib/warpglass)
 endif()

@@ -11,6 +11,7 @@ Command stop_command();
 Command report_command();
 Command diff_command();
 Command replay_command();
+Command analyze_command();
 Command occupancy_command();
 Command devices_command();
 Command explain_command();

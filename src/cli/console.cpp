@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <deque>
 #include <sstream>
 
 #include "analysis/names.h"
 #include "analysis/summary.h"
+#include "base/text.h"
 #include "cli/run_report.h"
 #include "report/text.h"
 
@@ -28,6 +30,16 @@ void print(const std::string& text) {
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
+std::string printable_lines(std::string_view text) {
+  std::string lines;
+  for (const std::string_view line : base::split(base::trim(text), '\n')) {
+    std::string plain(line.substr(0, line.find_last_not_of('\r') + 1));
+    std::ranges::replace(plain, '\t', ' ');
+    lines += report::printable(plain) + "\n";
+  }
+  return lines;
+}
+
 }  // namespace
 
 void print_message(const std::string& message) {
@@ -35,9 +47,17 @@ void print_message(const std::string& message) {
 }
 
 std::string describe(const base::Error& error) {
-  const std::string cause = "warpglass: " + report::printable(error.what()) + "\n";
-  return error.remedy().empty() ? cause
-                                : cause + "  remedy: " + report::printable(error.remedy()) + "\n";
+  // A compiler's words follow on lines of their own.
+  const std::string_view cause = error.what();
+  const std::size_t end = std::min(cause.find(":\n"), cause.size());
+  std::string text = "warpglass: " + report::printable(cause.substr(0, end + 1)) + "\n";
+  if (end < cause.size()) text += printable_lines(cause.substr(end + 2));
+  return error.remedy().empty() ? text
+                                : text + "  remedy: " + report::printable(error.remedy()) + "\n";
+}
+
+void print_quoted(std::string_view text) {
+  print(printable_lines(text));
 }
 
 void print_error(const base::Error& error) {

@@ -13,6 +13,8 @@ namespace warpglass::cli {
 void print_message(const std::string& message);
 // The cause and the remedy, as lines to print.
 std::string describe(const base::Error& error);
+// Another program's lines.
+void print_quoted(std::string_view text);
 void print_error(const base::Error& error);
 // The report of these results, for one screen. Throws base::Error.
 std::string render_report(const std::vector<std::string>& results,

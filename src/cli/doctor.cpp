@@ -9,6 +9,7 @@
 #include "collect/self_test/gate.h"
 #include "collect/worker.h"
 #include "compile/opencl_device.h"
+#include "compile/targets/targets.h"
 #include "compile/toolchain.h"
 #include "engine/twin.h"
 #include "report/page.h"
@@ -157,6 +158,14 @@ std::string check_cuda(Findings& findings) {
   return verdict("CUDA", traced, counted && !nvdisasm.empty());
 }
 
+void check_analyzer(Findings& findings) {
+  findings.section("Compilers for `warpglass analyze`");
+  for (const auto& [purpose, programs, lack] : compile::routes()) {
+    lack ? findings.lacks(purpose + ": " + lack->what(), lack->remedy())
+         : findings.works(purpose + ": " + programs);
+  }
+}
+
 void check_cache(Findings& findings) {
   findings.section("Cache");
   const std::string folder = base::Cache::for_user().folder();
@@ -172,6 +181,7 @@ int examine() {
   Findings findings;
   const std::string opencl = check_opencl(findings);
   const std::string cuda = check_cuda(findings);
+  check_analyzer(findings);
   check_cache(findings);
   findings.section("Warpglass " WARPGLASS_VERSION);
   findings.conclude(opencl);

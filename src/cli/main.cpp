@@ -24,6 +24,7 @@ std::vector<Command> all_commands() {
   commands.push_back(report_command());
   commands.push_back(diff_command());
   commands.push_back(replay_command());
+  commands.push_back(analyze_command());
   commands.push_back(occupancy_command());
   commands.push_back(devices_command());
   commands.push_back(explain_command());

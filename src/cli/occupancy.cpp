@@ -49,7 +49,8 @@ Command occupancy_command() {
   constexpr const char* kVendor = "For one vendor";
   Command command{"occupancy", "Work out how full a launch keeps a GPU, and what would raise that"};
   command.arguments = {
-      {"FILE", "", &options->file, "A cubin, which gives the kernel's registers and shared memory"},
+      {"FILE", "", &options->file,
+       "Source or compiled code, for the kernel's registers and shared memory"},
       {"-k,--kernel", "NAME", &options->kernel, "Which of the file's kernels"},
       {"--format", "FORMAT", &options->format, "text (the default), json or html"},
       {"-o,--output", "FILE", &options->output, "Write to this file in place of stdout"},
@@ -71,6 +72,7 @@ Command occupancy_command() {
       {"--cu-mode", "", &options->cu_mode, "AMD RDNA: a group stays on one CU", kVendor},
       {"--large-grf", "", &options->large_grf, "Intel: 256 registers for each thread", kVendor},
   };
+  add_source_arguments(options->source, command);
   command.footer = "Example: warpglass occupancy --device H100 --group 16x16 --registers 40";
   command.action = [options] { return answer(*options); };
   return command;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "cli/kernel_files.h"
 #include "report/occupancy.h"
 
 namespace warpglass::cli {
@@ -12,6 +13,7 @@ struct OccupancyOptions {
   using Text = std::optional<std::string>;
 
   Text file;
+  SourceOptions source;
   Text kernel;
   Text device;
   Text units;

@@ -38,6 +38,10 @@ class KernelReader {
       row.read(std::tie(frame.file, frame.line));
       require(frame.file < kernel_.files.size());
     });
+    for (const Block& block : kernel_.blocks) require(block.size > 0);
+    for (const Instruction& each : kernel_.instructions) {
+      require(each.id - kernel_.blocks[each.block].first < kernel_.blocks[each.block].size);
+    }
     return std::move(kernel_);
   }
 

@@ -58,7 +58,13 @@ def test_the_code_tells_what_addresses_would(warpglass, name):
 
 def test_damaged_code_costs_only_its_own_advice(warpglass):
     profile = warpglass.profile(*checks.example("opencl", "saxpy", "slow"))
-    for damage in ("UPDATE code SET bytes = x'00'", "UPDATE blocks SET size = 9999"):
+    whole = profile.path.read_bytes()
+    for damage in (
+        "UPDATE code SET bytes = x'00'",
+        "UPDATE blocks SET size = 9999",
+        "UPDATE blocks SET id = 0",
+    ):
+        profile.path.write_bytes(whole)
         with sqlite3.connect(profile.path) as database:
             database.execute(damage)
         text = " ".join(warpglass.command("report", profile.path).stdout.split())

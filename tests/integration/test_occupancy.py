@@ -130,7 +130,7 @@ def test_bad_input_names_its_cause(warpglass, tmp_path):
         "-d '' --group 64": "no device named ''",
         "-d 1002:56a0 --group 64": "no device named",
         "-d 'UHD Graphics' --group 64": "0x8A56 (gen11, 32 XVEs)",
-        "k.cl -d sm_90 --group 64": "k.cl is not a cubin, and other kernel files cannot be read",
+        "k.cl -d sm_90 --group 64 -x fortran": "k.cl: there is no language named",
         "none.cubin --group 64": "none.cubin",
         "--sysroot . --group 64": "no GPU was found",
     }.items():

@@ -6,7 +6,6 @@
 #include "analysis/offload/times.h"
 #include "analysis/shape_counts.h"
 #include "base/text.h"
-#include "store/kernel_reader.h"
 
 namespace warpglass::analysis::rules {
 namespace {
@@ -39,23 +38,6 @@ Nanoseconds time_of(const ShapeSummary& shape) {
 
 double time_of(const KernelCase& each, const Workload& workload) {
   return demands_of(workload, each.gpu).total() + (each.is_native() ? kLaunchNs : 0);
-}
-
-std::shared_ptr<const CountedKernel> read_counted(const std::vector<ResultFile>& files,
-                                                  const KernelSummary& kernel) {
-  const store::Twin& first = kernel.twins.front();
-  for (const ResultFile& file : files) {
-    const auto twins = file.reader->by_id<store::Twin>();
-    const auto twin = twins.find(first.id);
-    if (twin == twins.end() || store::Twin::fields(twin->second) != store::Twin::fields(first))
-      continue;
-    const store::KernelName name = file.reader->by_id<store::KernelName>().at(first.kernel);
-    if (name.name != kernel.mangled_name) continue;
-    Kernel code = store::read_kernel(*file.reader, first);
-    std::string module = code.level == Level::portable ? store::read_code(*file.reader, first) : "";
-    return std::make_shared<const CountedKernel>(kernel, std::move(code), std::move(module));
-  }
-  return nullptr;
 }
 
 // All that the program allocated, if the result tells.

@@ -6,6 +6,8 @@
 #include "analysis/cost/instruction_costs.h"
 #include "analysis/cost/requests.h"
 #include "analysis/table_rows.h"
+#include "base/error.h"
+#include "store/kernel_reader.h"
 
 namespace warpglass::analysis::cost {
 namespace {
@@ -66,6 +68,23 @@ CountedKernel::CountedKernel(const KernelSummary& kernel, Kernel model, std::str
   });
 }
 
+std::shared_ptr<const CountedKernel> read_counted(const std::vector<ResultFile>& files,
+                                                  const KernelSummary& kernel) {
+  const store::Twin& first = kernel.twins.front();
+  for (const ResultFile& file : files) {
+    const auto twins = file.reader->by_id<store::Twin>();
+    const auto twin = twins.find(first.id);
+    if (twin == twins.end() || store::Twin::fields(twin->second) != store::Twin::fields(first))
+      continue;
+    const store::KernelName name = file.reader->by_id<store::KernelName>().at(first.kernel);
+    if (name.name != kernel.mangled_name) continue;
+    Kernel code = store::read_kernel(*file.reader, first);
+    std::string module = code.level == Level::portable ? store::read_code(*file.reader, first) : "";
+    return std::make_shared<const CountedKernel>(kernel, std::move(code), std::move(module));
+  }
+  return nullptr;
+}
+
 double lanes_at_entry(double group_lanes) {
   return group_lanes / std::ceil(group_lanes / kWarpLanes);
 }
@@ -85,6 +104,8 @@ ModelledLaunch model_launch(const CountedKernel& kernel, const LaunchShape& shap
     if (kernel.lanes[block] == 0) continue;
     Step& step = workload.steps.emplace_back(step_of(instruction, code.level));
     step.warps = share * kernel.lanes[block] / launch.fill[block];
+    if (!std::isfinite(step.warps) || step.warps <= 0)
+      throw base::Error("its counts contradict each other");
     step.lanes = share * kernel.enabled[instruction.id];
     step.is_unrolled = is_native || kernel.flow.loops[block].empty();
   }

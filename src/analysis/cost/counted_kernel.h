@@ -1,6 +1,7 @@
 // A kernel's code with its counts, and the workload that follows for one shape of launch.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,10 @@ struct CountedKernel {
   // By block: the lanes in a warp as `simdprof` modelled them, or 0. Empty without that tool.
   std::vector<double> modelled_fill;
 };
+
+// The kernel must have counts. Null if no file has its code. Throws base::Error.
+std::shared_ptr<const CountedKernel> read_counted(const std::vector<ResultFile>& files,
+                                                  const KernelSummary& kernel);
 
 struct ModelledLaunch {
   lanes::Walk walk;

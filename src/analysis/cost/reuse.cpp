@@ -15,7 +15,10 @@ constexpr std::size_t kMostAccesses = 1000;
 class Patch {
  public:
   Patch(const LaneValue& address, const LaunchShape& shape)
-      : address_(address), columns_(shape.group[0]), rows_(shape.group[1]) {}
+      : address_(address),
+        columns_(shape.group[0]),
+        rows_(shape.group[1]),
+        reach_(std::abs(across(0)) * columns_ + std::abs(down(0)) * rows_) {}
 
   // The lanes that have each address.
   double sharers() const {
@@ -24,7 +27,8 @@ class Patch {
   }
 
   bool holds_first_of(const LaneValue& other) const {
-    const auto lane = lane_at(0, distance(address_.at(0, 0), other.at(0, 0)));
+    const std::int64_t gap = distance(address_.at(0, 0), other.at(0, 0));
+    const auto lane = std::abs(gap) <= reach_ ? lane_at(0, gap) : std::nullopt;
     return lane && lane == lane_at(1, distance(address_.at(1, 0), other.at(1, 0)));
   }
 
@@ -68,6 +72,7 @@ class Patch {
   const LaneValue& address_;
   std::int64_t columns_;
   std::int64_t rows_;
+  std::int64_t reach_;  // No lane is farther from the first.
 };
 
 }  // namespace

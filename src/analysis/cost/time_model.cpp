@@ -19,28 +19,11 @@ constexpr double kBarrierCycles = 30;
 constexpr double kMemoryCycles = 600;
 constexpr double kUnrolling = 4;  // Turns of a loop whose loads a compiler makes at once.
 
-double l2_bytes_of(const Step& step) {
-  if (step.is(MemorySpace::lane_private, AccessKind::store)) {
-    return step.lanes * step.request->lane_bytes;
-  }
-  if (!step.is(MemorySpace::global)) return 0;
-  const Request& request = *step.request;
-  if (request.kind != AccessKind::load) return step.warps * request.sectors * kSectorBytes;
-  const double wanted = std::min(step.lanes * request.lane_bytes / request.reuse,
-                                 step.warps * request.ideal_sectors * kSectorBytes);
-  return request.has_neighbours ? wanted : wanted * request.sectors / request.ideal_sectors;
-}
-
 double dram_bytes_of(const Workload& workload) {
   double read = 0;
   double written = 0;
   for (const Step& step : workload.steps) {
-    if (step.is(MemorySpace::global, AccessKind::load)) read += l2_bytes_of(step);
-    if (!step.is(MemorySpace::global, AccessKind::store)) continue;
-    // L2 puts neighbours' parts of a sector together.
-    const Request& request = *step.request;
-    written += step.warps * kSectorBytes *
-               (request.has_neighbours ? request.ideal_sectors : request.sectors);
+    (step.is(MemorySpace::global, AccessKind::load) ? read : written) += dram_bytes_of(step);
   }
   return std::min(read, workload.dram_bytes_at_most) +
          std::min(written, workload.dram_bytes_at_most);
@@ -79,6 +62,27 @@ double Demands::total() const {
     cubes += each * each * each;
   }
   return std::cbrt(cubes);
+}
+
+double l2_bytes_of(const Step& step) {
+  if (step.is(MemorySpace::lane_private, AccessKind::store)) {
+    return step.lanes * step.request->lane_bytes;
+  }
+  if (!step.is(MemorySpace::global)) return 0;
+  const Request& request = *step.request;
+  if (request.kind != AccessKind::load) return step.warps * request.sectors * kSectorBytes;
+  const double wanted = std::min(step.lanes * request.lane_bytes / request.reuse,
+                                 step.warps * request.ideal_sectors * kSectorBytes);
+  return request.has_neighbours ? wanted : wanted * request.sectors / request.ideal_sectors;
+}
+
+double dram_bytes_of(const Step& step) {
+  if (step.is(MemorySpace::global, AccessKind::load)) return l2_bytes_of(step);
+  if (!step.is(MemorySpace::global, AccessKind::store)) return 0;
+  // L2 puts neighbours' parts of a sector together.
+  const Request& request = *step.request;
+  return step.warps * kSectorBytes *
+         (request.has_neighbours ? request.ideal_sectors : request.sectors);
 }
 
 double l2_bytes_of(const Workload& workload) {

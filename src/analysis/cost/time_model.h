@@ -28,5 +28,8 @@ Demands demands_of(const Workload& workload, const GpuRates& gpu);
 
 // The bytes that pass from and to L2.
 double l2_bytes_of(const Workload& workload);
+double l2_bytes_of(const Step& step);
+// If L2 held nothing from before.
+double dram_bytes_of(const Step& step);
 
 }  // namespace warpglass::analysis::cost

@@ -20,6 +20,7 @@ warpglass_library(
   lifetime_probe.cpp
   listing.cpp
   loops.cpp
+  machine_code.cpp
   memory_probe.cpp
   module_state.cpp
   opcodes.cpp
@@ -42,6 +43,7 @@ warpglass_library(
   watch_writer.cpp
   whole_warps.cpp
   LINK
+  wg_isa_common
   wg_model
   wg_wire
   fmt::fmt

@@ -48,10 +48,13 @@ std::vector<Footprint> footprints_of(std::string_view cubin) {
     return found == sections.end() ? nullptr : found->second;
   };
   std::map<std::uint32_t, std::uint32_t> registers;  // By symbol.
+  std::map<std::uint32_t, std::uint32_t> frames;
   if (const auto* info = section_named(".nv.info")) {
     for (const Attribute& attribute : parse_attributes(info->data)) {
-      if (attribute.id != AttributeId::registers || attribute.words.size() != 2) continue;
-      registers[attribute.words[0]] = attribute.words[1];
+      if (attribute.words.size() != 2) continue;
+      if (attribute.id == AttributeId::registers)
+        registers[attribute.words[0]] = attribute.words[1];
+      if (attribute.id == AttributeId::frame_size) frames[attribute.words[0]] = attribute.words[1];
     }
   }
   // From sm_90 on, each kernel's size includes the driver's part.
@@ -70,6 +73,7 @@ std::vector<Footprint> footprints_of(std::string_view cubin) {
         .kernel = name,
         .sm = sm_of(elf.header),
         .registers = registers.try_emplace(symbol, header.sh_info >> 24).first->second,
+        .stack_bytes = frames[symbol],
         .barriers = static_cast<std::uint32_t>(header.sh_flags >> 20 & 0x1f)};
     if (const auto* shared = section_named(".nv.shared." + name)) {
       footprint.shared_bytes = std::max(shared->header.sh_size, reserved) - reserved;

@@ -15,6 +15,7 @@ struct Footprint {
   std::uint32_t sm = 0;
   std::uint32_t registers = 0;
   std::uint64_t shared_bytes = 0;  // Static, without what the driver reserves.
+  std::uint32_t stack_bytes = 0;   // Of a lane.
   std::uint32_t barriers = 0;
   std::optional<std::array<std::uint64_t, 3>> group;  // The required one, or else the largest.
   bool requires_group = false;

@@ -1,0 +1,13 @@
+warpglass_library(
+  offline
+  dependences.cpp
+  liveness.cpp
+  loops.cpp
+  paths.cpp
+  rates.cpp
+  recorded.cpp
+  study.cpp
+  unit_cycles.cpp
+  LINK
+  wg_analysis
+  wg_isa_common)

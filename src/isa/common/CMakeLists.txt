@@ -1,0 +1,11 @@
+warpglass_library(
+  isa_common
+  elf_reader.cpp
+  flow_builder.cpp
+  machine_kernel.cpp
+  LINK
+  wg_base
+  wg_model
+  fmt::fmt
+  PkgConfig::libdw
+  PkgConfig::libelf)
