@@ -63,16 +63,19 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
   throw system_error("cannot start " + command.arguments.at(0));
 }
 
-// Reads both pipes to their end. False if the time runs out first.
+// Reads both pipes to their end. False if the time runs out first, or it is no longer wanted.
 bool drain(std::array<pollfd, 2> pipes, const std::array<std::string*, 2>& sinks,
-           std::chrono::milliseconds timeout) {
+           const Command& command) {
+  constexpr int kLongestPollMs = 100;
   using Clock = std::chrono::steady_clock;
-  const Clock::time_point deadline = Clock::now() + timeout;
+  const Clock::time_point deadline = Clock::now() + command.timeout;
   std::array<char, 65536> buffer{};
   while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-    if (left <= 0) return false;
-    if (poll(pipes.data(), pipes.size(), static_cast<int>(left)) <= 0) continue;
+    if (left <= 0 || (command.is_unwanted != nullptr && command.is_unwanted())) return false;
+    if (poll(pipes.data(), pipes.size(),
+             static_cast<int>(std::min<std::int64_t>(left, kLongestPollMs))) <= 0)
+      continue;
     for (std::size_t i = 0; i < pipes.size(); ++i) {
       if (pipes[i].revents == 0) continue;
       const ssize_t size = TEMP_FAILURE_RETRY(read(pipes[i].fd, buffer.data(), buffer.size()));
@@ -99,7 +102,7 @@ CommandResult run(const Command& command) {
   CommandResult result;
   const bool finished =
       drain({{{output.read_end.get(), POLLIN, 0}, {errors.read_end.get(), POLLIN, 0}}},
-            {&result.output, &result.errors}, command.timeout);
+            {&result.output, &result.errors}, command);
   if (!finished) kill(child, SIGKILL);
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));

@@ -15,6 +15,8 @@ struct Command {
   std::string input;
   std::filesystem::path directory;  // Empty for the current one.
   std::chrono::milliseconds timeout = std::chrono::minutes(5);
+  // Asked now and then. Once it is true, the program is killed.
+  bool (*is_unwanted)() = nullptr;
 };
 
 struct CommandResult {
@@ -23,7 +25,7 @@ struct CommandResult {
   std::string errors;
 };
 
-// Throws Error if the program cannot start or outlasts its timeout.
+// Throws Error if the program cannot start or does not finish.
 CommandResult run(const Command& command);
 
 // "SIGSEGV (Segmentation fault)".

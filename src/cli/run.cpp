@@ -62,6 +62,7 @@ void save_and_report(const collect::Recording& recording, const collect::Ceiling
                       : "saved " + name + "; give `warpglass report` the results of all ranks");
   }
   const bool writes_page = with_page && !saved.stand_in;
+  if (!with_page && !saved.stand_in) remove_stale_page(name);
   if (prints || writes_page) {
     const store::Reader reader(saved.path);
     std::cerr << report_on_run({name, &reader}, {.text = prints, .page = writes_page});

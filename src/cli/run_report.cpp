@@ -57,6 +57,13 @@ std::string text_of(const analysis::Summary& summary, const analysis::Diagnosis&
 
 }  // namespace
 
+void remove_stale_page(const std::string& result) {
+  for (const fs::path& path :
+       {fs::path(result).replace_extension(".html"), fs::path(result + ".html")}) {
+    if (std::error_code ignored; may_replace(path, result)) fs::remove(path, ignored);
+  }
+}
+
 std::string report_on_run(const analysis::ResultFile& result, RunReports wanted) {
   if (!wanted.page) {
     const analysis::Summary summary = analysis::summarize({result});

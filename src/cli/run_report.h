@@ -17,4 +17,7 @@ struct RunReports {
 // base::Error.
 std::string report_on_run(const analysis::ResultFile& result, RunReports wanted);
 
+// Removes the page of an earlier result of this name.
+void remove_stale_page(const std::string& result);
+
 }  // namespace warpglass::cli

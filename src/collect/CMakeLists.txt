@@ -26,6 +26,7 @@ warpglass_library(
   host/sample_log.cpp
   host/sampled_process.cpp
   host/sampler.cpp
+  host/shrinking_files.cpp
   host/stack_history.cpp
   host/unwinder.cpp
   importer.cpp

@@ -16,6 +16,19 @@ from harness import BUILD_DIR, Profile, require
 
 BOUND = BUILD_DIR / "tests/bin/opencl_bound"
 UNDISTURBED = BUILD_DIR / "tests/bin/host_undisturbed"
+TUNER = """\
+import _ctypes, ctypes, pathlib, time
+code, data = pathlib.Path("original.so").read_bytes(), bytes(1 << 22)
+for trial in range(100):
+    with open("plugin.so", "wb") as plugin:
+        time.sleep(0.004)
+        plugin.write(code)
+    library = ctypes.CDLL("./plugin.so")
+    for _ in range(5):
+        library.lzma_crc64(data, ctypes.c_size_t(len(data)), ctypes.c_uint64(0))
+    _ctypes.dlclose(library._handle)
+print("done")
+"""
 SCRIPT = """\
 import threading, time
 def crunch():
@@ -168,3 +181,10 @@ def test_results_add_up_and_damage_is_named(warpglass):
     tables = ("ticks", "threads", "frames", "stacks", "samples", "limits")
     alter(profile.path, "".join(f"DROP TABLE host_{name};" for name in tables))
     assert warpglass.report(profile.path)["host"] is None
+
+
+def test_a_library_may_be_rewritten_once_it_is_unloaded(warpglass, tmp_path):
+    (tmp_path / "tuner.py").write_text(TUNER)
+    shutil.copy(next(Path("/usr/lib").glob("*/liblzma.so.5")), tmp_path / "original.so")
+    profile = warpglass.profile(sys.executable, "tuner.py", options=["--sample-rate", 1000])
+    assert profile.stdout == "done\n" and profile.report["host"]["samples"] > 100

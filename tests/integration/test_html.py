@@ -125,6 +125,10 @@ def test_a_page_replaces_only_an_earlier_one_of_its_result(warpglass, tmp_path):
     assert (tmp_path / "b.html").read_text() == kept
     assert (tmp_path / "b.wg.html").read_text() == "mine"
 
+    for name in ("a.wg", "b.wg"):
+        warpglass.command("run", "-q", "-o", name, "true")
+    assert {path.name for path in tmp_path.glob("*.html")} == {"b.html", "b.wg.html"}
+
 
 def test_a_window_gets_its_page_while_the_program_goes_on(warpglass):
     idle = ("sh", "-c", "while read line; do echo ok; done")

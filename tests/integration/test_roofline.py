@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
@@ -86,6 +87,20 @@ def test_a_run_that_does_not_measure_says_why(warpglass, options, env, reason):
     assert (device["roofs"], device["measured"]) == ([], None)
     assert reason in device["remark"]["text"]
     assert "measuring the ceilings" not in profile.stderr
+
+
+def test_sigterm_ends_the_measuring_and_the_result_is_saved(warpglass, tmp_path):
+    (tmp_path / "kernels.cl").write_text(SOURCE)
+    words = [warpglass.program, "run", "--ceilings", "again", "-o", "a.wg", "--", *LAUNCH_LIST]
+    env = {**warpglass.env, "WARPGLASS_CACHE_DIR": str(tmp_path / "cache")}
+    with subprocess.Popen(
+        [*words, "kernels.cl", SUM], cwd=tmp_path, env=env, stderr=subprocess.PIPE, text=True
+    ) as process:
+        assert any("measuring the ceilings" in line for line in process.stderr)
+        process.terminate()
+        process.stderr.read()
+    (device,) = warpglass.report(tmp_path / "a.wg")["roofline"]["devices"]
+    assert device["roofs"] == [] and "interrupted" in device["remark"]["text"]
 
 
 def test_a_failure_is_only_a_notice(warpglass):

@@ -80,6 +80,7 @@ class RunScan {
         kernels_(reader.by_id<store::KernelName>()),
         shapes_(reader.by_id<store::Shape>()) {
     read_places(run, summary);
+    expect_launches(run, summary);
     add_unrecorded(reader, run_, pauses_);
     reader.for_each<store::Overhead>([&](const store::Overhead& row) {
       if (!processes_.contains(row.process)) return;
@@ -121,6 +122,17 @@ class RunScan {
     std::optional<Nanoseconds> median_ns;
     bool is_warm = false;
   };
+
+  void expect_launches(std::size_t run, const Summary& summary) {
+    for (const KernelSummary& kernel : summary.kernels) {
+      for (const ShapeSummary& shape : kernel.shapes) {
+        if (!shape.device || summary.devices[*shape.device].run != run) continue;
+        const Nanoseconds time = shape.unmodified ? shape.unmodified->total_ns : 0;
+        whole_.expect(shape.launches, time);
+        if (devices_.contains(*shape.device)) devices_[*shape.device].expect(shape.launches, time);
+      }
+    }
+  }
 
   // Leaves out the second pass, which gives only counts.
   void read_places(std::size_t run, const Summary& summary) {

@@ -13,6 +13,12 @@ constexpr Nanoseconds kPreparationNs = 50'000;
 
 }  // namespace
 
+void Sweep::expect(std::uint64_t launches, Nanoseconds kernel_ns) {
+  constexpr double kWarmUpShare = 0.01;
+  warm_up_launches_ += kWarmUpShare * static_cast<double>(launches);
+  warm_up_ns_ += kWarmUpShare * static_cast<double>(kernel_ns);
+}
+
 void Sweep::add(Span span, Nanoseconds end) {
   Nanoseconds& latest = span_ends_[static_cast<std::size_t>(span)];
   latest = std::max(latest, end);
@@ -60,6 +66,10 @@ void Sweep::start(const Queued& queued) {
   if (work.instrumented) twins_end_ns_ = std::max(twins_end_ns_, work.end_ns);
   if (!last_ || work.end_ns >= last_->end_ns) last_ = work;
   is_blind_ = false;
+  if (work.kind != Work::Kind::copy) {
+    --warm_up_launches_;
+    warm_up_ns_ -= static_cast<double>(work.own_end_ns - work.start_ns);
+  }
   end_host_gap();
   if (work.queue_delay_ns != nullptr) {
     *work.queue_delay_ns -= excused_ns() - queued.excused_before_ns;
@@ -91,6 +101,7 @@ Phase Sweep::spend_idle(Nanoseconds length) {
   const bool is_due = !queued_.empty() && now_ < patience_end();
   const Work* cause = is_due ? &queued_.top().work : is_in_call() && last_ ? &*last_ : nullptr;
   if (cause == nullptr || (!is_due && is_in(Span::allocate))) {
+    if (warm_up_launches_ > 1 && warm_up_ns_ > 0) return Phase::start_up;
     if (is_in(Span::allocate)) times_.allocating_ns += length;
     host_gap_ns_ += length;
     return Phase::host;

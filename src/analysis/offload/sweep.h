@@ -45,6 +45,8 @@ class Sweep {
 
   // It will note the phase of each of these instants, which must rise and outlive it.
   void watch(std::span<const Nanoseconds> instants) { instants_ = instants; }
+  // Launches that are to come. The host's time among the first hundredth of them is start-up.
+  void expect(std::uint64_t launches, Nanoseconds kernel_ns);
   void advance_to(Nanoseconds time);
   void add(Span span, Nanoseconds end);
   void add(const Work& work);
@@ -103,6 +105,8 @@ class Sweep {
   std::size_t watched_before_gap_ = 0;
   Nanoseconds lost_to_waits_ns_ = 0;
   Nanoseconds idle_at_last_loss_ns_ = 0;
+  double warm_up_launches_ = 0;  // What is left of it.
+  double warm_up_ns_ = 0;
   bool has_work_ = false;
   bool is_blind_ = false;
 };

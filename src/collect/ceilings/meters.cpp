@@ -22,6 +22,13 @@ fs::path meter_of(const std::string& api) {
   return root / "lib/warpglass" / ("warpglass-meter-" + api);
 }
 
+// The collector blocks these, so that it can save the result first.
+bool is_asked_to_end() {
+  sigset_t pending;
+  sigpending(&pending);
+  return sigismember(&pending, SIGTERM) == 1 || sigismember(&pending, SIGHUP) == 1;
+}
+
 MeterOutcome failed(const std::string& cause, bool is_fault) {
   return {{.failure = cause}, is_fault};
 }
@@ -47,12 +54,15 @@ MeterOutcome ask_meter(const std::string& api, const MeterRequest& request) {
   const fs::path meter = meter_of(api);
   if (access(meter.c_str(), X_OK) != 0) return failed(meter.string() + " is missing", false);
   try {
-    const base::CommandResult run =
-        base::run({.arguments = {meter}, .input = wire::encode(request), .timeout = kTimeout});
+    const base::CommandResult run = base::run({.arguments = {meter},
+                                               .input = wire::encode(request),
+                                               .timeout = kTimeout,
+                                               .is_unwanted = is_asked_to_end});
     return run.status == 0 ? MeterOutcome{wire::decode<MeterReply>(run.output)}
                            : without_reply(run);
   } catch (const base::Error& error) {
-    return failed(error.what(), true);
+    return is_asked_to_end() ? failed("measuring was interrupted", false)
+                             : failed(error.what(), true);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "collect/host/process_tree.h"
 #include "collect/host/sampled_process.h"
+#include "collect/host/shrinking_files.h"
 #include "wire/window_file.h"
 
 namespace warpglass::collect::host {
@@ -143,6 +144,7 @@ Sampler::Sampler(pid_t program, const std::filesystem::path& pass_folder, std::u
                  int rate_hz) {
   if (rate_hz == 0) return;
   const auto sample = [=](const std::stop_token& stop) {
+    tolerate_shrinking_files();
     try {
       Ticker(program, pass_folder, zero_ns, rate_hz).run(stop);
     } catch (const std::exception&) {

@@ -110,6 +110,17 @@ TEST(Offload, AVerdictThatRestsOnATwinsTimeIsInDoubt) {
   }
 }
 
+TEST(Offload, AFewEarlyLaunchesDoNotEndStartUp) {
+  for (const Time first : {100, 5000}) {
+    Script script;
+    script.launch({0, 0, first});
+    for (Time at = 100'000; at < 130'000; at += 100) script.launch({at, at, 100});
+    const Times& times = script.finish(130'000).offload.times;
+    EXPECT_EQ(phases_of(times),
+              first == 100 ? "kernels 30100, start_up 99900" : "kernels 35000, host 95000");
+  }
+}
+
 TEST(Offload, AHostThatNeverWaitsIsTheBound) {
   for (const bool waits : {false, true}) {
     Script script;
@@ -194,9 +205,9 @@ TEST(Advice, TinyLaunchesNameTheirKernelAndLine) {
   for (Time at = 1006; at < 3000; at += 10) script.launch({at, at + 4, 4});
   const Diagnosis& diagnosis = script.finish(4000);
   EXPECT_EQ(bound_of(diagnosis.offload.times), "launch");
-  ASSERT_EQ(advice_of(diagnosis), "tiny_launches 1602");
-  EXPECT_DOUBLE_EQ(diagnosis.advice[0].speedup, 4000.0 / (4000 - 1602));
-  EXPECT_DOUBLE_EQ(diagnosis.advice[0].steady_speedup, 2004.0 / (2004 - 1602));
+  ASSERT_EQ(advice_of(diagnosis), "tiny_launches 1600");
+  EXPECT_DOUBLE_EQ(diagnosis.advice[0].speedup, 4000.0 / (4000 - 1600));
+  EXPECT_DOUBLE_EQ(diagnosis.advice[0].steady_speedup, 2002.0 / (2002 - 1600));
   expect_text(script, R"(
 Advice  gains are estimates
   1. Many tiny launches: about 1.7x faster if fixed (steady state 5.0x)

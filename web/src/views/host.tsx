@@ -115,8 +115,13 @@ function idleTime(host: Host): number {
   return sum(host.stacks, (stack) => (stack.feeder ? stack.idle_ns : 0));
 }
 
+// As in the text report: shares of fewer samples than this are chance.
+function hasEnoughSamples(host: Host): boolean {
+  return (idleTime(host) / 1e9) * host.rate_hz >= 5;
+}
+
 export function Causes({ host, isBrief }: { host: Host; isBrief?: boolean }) {
-  if (host.causes.length === 0) return null;
+  if (host.causes.length === 0 || !hasEnoughSamples(host)) return null;
   const idle = idleTime(host);
   return (
     <Card
@@ -154,7 +159,7 @@ function Functions({ host }: { host: Host }) {
     return frame ? [{ ...each, frame }] : [];
   });
   const idle = idleTime(host);
-  if (rows.length === 0) return null;
+  if (rows.length === 0 || !hasEnoughSamples(host)) return null;
   return (
     <Card title="Functions that kept the device idle">
       <Table<(typeof rows)[number]>

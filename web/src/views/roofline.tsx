@@ -148,7 +148,9 @@ export function RooflineView() {
                   title: "Nearest roof",
                   term: "roof",
                   kind: "text",
-                  value: (place) => place.nearest && roofName(place.nearest),
+                  value: (place) =>
+                    place.nearest &&
+                    roofName(place.nearest) + (nearest(place)?.modelled ? " (modelled)" : ""),
                 },
                 meters("Share of peak", "peak_share", (place) => nearest(place)?.share),
               ]}

@@ -67,7 +67,9 @@ function Level(props: { id: string; flow: Flow; widest: number; use?: RoofUse; h
               <dt>
                 <Term id="hit_rate" />
               </dt>
-              <dd>{share(hits)}</dd>
+              <dd>
+                {share(hits)} {!use?.modelled && <Tag term="modelled">modelled</Tag>}
+              </dd>
             </>
           )}
         </dl>
