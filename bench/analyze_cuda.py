@@ -5,7 +5,7 @@ import shutil
 from statistics import median
 
 from support import libraries, machine, ncu
-from support.setup import Setup, Skip, run
+from support.setup import Command, Setup, Skip, run
 from support.table import Row, Table
 
 COMPUTE = "sm__throughput.avg.pct_of_peak_sustained_elapsed"
@@ -28,7 +28,13 @@ def measure(setup: Setup) -> Table:
     run(["nvcc", "-arch=native", "-lineinfo", libraries.FOLDER / "bottlenecks.cu", "-o", program])
     launches = run([profiler, *ncu.options([COMPUTE, MEMORY, TIME], "raw", log), program])
     counters = ncu.raw_page(log, [COMPUTE, MEMORY, TIME])
-    analyze = [setup.built("bin/warpglass"), "analyze", program, "-t", hardware.partition(",")[0]]
+    analyze: Command = [
+        setup.built("bin/warpglass"),
+        "analyze",
+        program,
+        "-t",
+        hardware.partition(",")[0],
+    ]
     rows: list[Row] = []
     for name, lanes, group, trips in map(str.split, launches.splitlines()):
         launch = ["-k", name, "--global", lanes, "--group", group, "--trips", trips]

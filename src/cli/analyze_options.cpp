@@ -13,7 +13,7 @@ namespace {
 std::string format_of(const AnalyzeOptions& options) {
   const std::vector<std::string> formats{"text", "json", "isa", "dot"};
   const bool is_named = !options.format.empty();
-  const std::string asked = base::plain_spelling(
+  std::string asked = base::plain_spelling(
       is_named ? options.format : options.output.substr(options.output.rfind('.') + 1));
   if (std::ranges::count(formats, asked) > 0) return asked;
   if (!is_named) return asked == "s" || asked == "asm" || asked == "sass" ? "isa" : "text";

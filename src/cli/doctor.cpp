@@ -161,8 +161,8 @@ std::string check_cuda(Findings& findings) {
 void check_analyzer(Findings& findings) {
   findings.section("Compilers for `warpglass analyze`");
   for (const auto& [purpose, programs, lack] : compile::routes()) {
-    lack ? findings.lacks(purpose + ": " + lack->what(), lack->remedy())
-         : findings.works(purpose + ": " + programs);
+    lack ? findings.lacks(fmt::format("{}: {}", purpose, lack->what()), lack->remedy())
+         : findings.works(fmt::format("{}: {}", purpose, programs));
   }
 }
 

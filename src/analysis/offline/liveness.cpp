@@ -22,7 +22,7 @@ class Tally {
     if (!is_live && --used == 0) --registers_;
   }
 
-  void become(const Set& cells, std::size_t end) {
+  void become(const Set& cells, Cell end) {
     const Set changes = cells ^ cells_;
     for (Cell cell = 0; cell < end; ++cell) {
       if (changes[cell]) set(cell, cells[cell]);
@@ -100,7 +100,7 @@ class Liveness {
       for (const Cell cell : kernel_.operations[id].reads) {
         if (cell >= isa::kFirstScalarCell) continue;
         needed_[block.id].set(cell);
-        end_ = std::max<std::size_t>(end_, cell + 1);
+        end_ = std::max<Cell>(end_, cell + 1);
       }
     }
   }
@@ -125,10 +125,10 @@ class Liveness {
       has_grown = has_grown || (more & ~cells).any();
       cells |= more;
     };
-    for (auto id = flow_.order.rbegin(); id != flow_.order.rend(); ++id) {
-      const Block& block = code_.blocks[*id];
+    for (std::size_t place = flow_.order.size(); place-- > 0;) {
+      const Block& block = code_.blocks[flow_.order[place]];
       if (block.callee) grow(after_returns_[*block.callee], needed_next(block));
-      grow(needed_[*id], needed_after(block) & kept_[*id]);
+      grow(needed_[block.id], needed_after(block) & kept_[block.id]);
     }
     return has_grown;
   }
@@ -140,7 +140,7 @@ class Liveness {
   std::vector<Set> needed_;  // At each block's start.
   std::vector<Set> kept_;
   std::vector<Set> after_returns_;
-  std::size_t end_ = 0;
+  Cell end_ = 0;
 };
 
 }  // namespace

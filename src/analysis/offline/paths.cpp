@@ -46,10 +46,11 @@ void Paths::add_ways(EdgeId id) {
     from = to;
   };
   const std::vector<BlockId>& around = flow_.loops[edge.from];
-  for (auto head = around.rbegin(); head != around.rend(); ++head) {
-    if (edge.to == *head) return add(ends_.at(*head), false);
-    if (edge.to && std::ranges::count(flow_.loops[*edge.to], *head) > 0) break;
-    add(ends_.at(*head), true);
+  for (std::size_t depth = around.size(); depth-- > 0;) {
+    const BlockId head = around[depth];
+    if (edge.to == head) return add(ends_.at(head), false);
+    if (edge.to && std::ranges::count(flow_.loops[*edge.to], head) > 0) break;
+    add(ends_.at(head), true);
   }
   add(edge.to ? *edge.to : sink_, !edge.to);
 }
@@ -99,19 +100,20 @@ void Paths::find_joins() {
 std::vector<Paths::Extremes> Paths::distances(std::span<const double> costs) const {
   std::vector<Extremes> all(sink_ + 1);
   for (const FunctionId function : callees_first_) {
-    for (auto node = orders_[function].rbegin(); node != orders_[function].rend(); ++node) {
-      Extremes rest = ways_[*node].empty() ? Extremes() : all[ways_[*node][0].to];
-      for (const Way& way : ways_[*node]) {
+    for (std::size_t place = orders_[function].size(); place-- > 0;) {
+      const std::size_t node = orders_[function][place];
+      Extremes rest = ways_[node].empty() ? Extremes() : all[ways_[node][0].to];
+      for (const Way& way : ways_[node]) {
         rest = {std::min(rest.shortest, all[way.to].shortest),
                 std::max(rest.longest, all[way.to].longest)};
       }
-      if (*node < code_.blocks.size()) {
-        const std::optional<FunctionId> callee = code_.blocks[*node].callee;
+      if (node < code_.blocks.size()) {
+        const std::optional<FunctionId> callee = code_.blocks[node].callee;
         const Extremes called = callee ? all[code_.functions[*callee].entry] : Extremes();
-        rest.shortest += turns_[*node] * (costs[*node] + called.shortest);
-        rest.longest += turns_[*node] * (costs[*node] + called.longest);
+        rest.shortest += turns_[node] * (costs[node] + called.shortest);
+        rest.longest += turns_[node] * (costs[node] + called.longest);
       }
-      all[*node] = rest;
+      all[node] = rest;
     }
   }
   return all;
@@ -173,6 +175,7 @@ std::vector<double> Paths::shares_of(std::size_t node, const std::vector<double>
 
 std::vector<double> Paths::typical() const {
   std::vector<double> lengths;
+  lengths.reserve(sink_ + 1);
   for (const Block& block : code_.blocks) lengths.push_back(block.size);
   const std::vector<Extremes> to_end = distances(lengths);
   lengths.clear();
@@ -180,8 +183,8 @@ std::vector<double> Paths::typical() const {
   std::vector<double> flow(sink_ + 1);
   std::vector<double> runs(code_.blocks.size());
   flow[code_.functions[0].entry] = 1;
-  for (auto function = callees_first_.rbegin(); function != callees_first_.rend(); ++function) {
-    for (const std::size_t node : orders_[*function]) {
+  for (std::size_t place = callees_first_.size(); place-- > 0;) {
+    for (const std::size_t node : orders_[callees_first_[place]]) {
       const std::vector<double> shares = shares_of(node, lengths);
       for (std::size_t index = 0; index < shares.size(); ++index)
         flow[ways_[node][index].to] += flow[node] * shares[index];

@@ -39,6 +39,7 @@ std::vector<double> runs_of(const Kernel& code, const cost::CountedKernel& ran) 
   }
   const double warps = ran.warps[code.blocks[code.functions[0].entry].first];
   std::vector<double> runs;
+  runs.reserve(code.blocks.size());
   for (const Block& block : code.blocks)
     runs.push_back(ran.warps[block.first] / std::max(warps, 1.0));
   return runs;
