@@ -51,6 +51,7 @@ using Cores = std::map<std::optional<std::uint32_t>, Schedule>;
 // The last start, up to each of a core's warps, at which the core was not crowded.
 std::vector<std::uint64_t> last_lulls(const std::vector<Lifetime>& by_start) {
   std::vector<std::uint64_t> ends;
+  ends.reserve(by_start.size());
   for (const Lifetime& lifetime : by_start) ends.push_back(lifetime.end);
   std::sort(ends.begin(), ends.end());
   std::vector<std::uint64_t> lulls;

@@ -98,8 +98,8 @@ Language language_of(const Input& input, const std::optional<std::string>& asked
 std::string stage_of(const Input& input, const std::optional<std::string>& asked) {
   const std::string name = std::filesystem::path(input.path).filename();
   const std::vector<std::string_view> parts = base::split(asked ? *asked : name, '.');
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    if (const auto found = look_up(kStages, *part)) return std::string(*found);
+  for (std::size_t index = parts.size(); index-- > 0;) {
+    if (const auto found = look_up(kStages, parts[index])) return std::string(*found);
   }
   if (!asked &&
       (base::contains(input.bytes, "numthreads") || base::contains(input.bytes, "local_size_x")))

@@ -8,6 +8,7 @@ namespace {
 // Layers that launch the same kernels from the same lines, and then one launch of the step's own.
 std::vector<SeenLaunch> step_of(std::uint32_t layers) {
   std::vector<SeenLaunch> step;
+  step.reserve(std::size_t{10} * layers + 1);
   for (std::uint32_t index = 0; index < 10 * layers; ++index) {
     step.push_back({.key = index % 10, .operators = index % 10});
   }

@@ -152,7 +152,7 @@ TEST_F(Tools, PerfTraceCountsAGroupFromItsArrival) {
     // A few others could not have held it up, so it must have come late.
     const std::uint64_t waiting = 30 + (others == 16 ? 2 * (5000 - 256) : 0);
     EXPECT_EQ(rows("totals", {"waiting_cycles", "warp_cycles"}),
-              (Rows{{waiting, waiting + others * 9000 + 1900 + 5970}}));
+              (Rows{{waiting, waiting + std::uint64_t{others} * 9000 + 1900 + 5970}}));
   }
   launch.coverage.groups = 0;
   run("perftrace");
