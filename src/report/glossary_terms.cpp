@@ -365,6 +365,44 @@ constexpr Term kOccupancy[] = {
      "Use more groups, or start the slowest ones first.", "tail_cycles"},
 };
 
+constexpr Term kAnalysis[] = {
+    {"live_registers", "live registers", lower,
+     "The registers whose values are still needed at some point of the code. The fullest point "
+     "sets how many the kernel must have.",
+     "Find that line with `analyze --all`, and compute values nearer to their use.",
+     "peak_live_registers live-at-peak"},
+    {"scalar_registers", "scalar registers", neither,
+     "Registers that a warp has once, for values that are the same in all its lanes."},
+    {"spills", "spills", lower,
+     "Values that the compiler keeps in scratch memory because they did not fit in registers.",
+     "Allow more registers, unroll less, or keep fewer values live at once.", "spill_bytes"},
+    {"scratch", "scratch", lower,
+     "A lane's private part of device memory, for spills and for arrays with a computed index. "
+     "CUDA calls it local memory.",
+     "Index small arrays with constants, so that they can stay in registers.", "scratch_bytes"},
+    {"fetch_depth", "fetch depth", lower,
+     "The longest chain of global or texture reads in which each needs the result of the last.",
+     "Each link is a wait for memory: shorten the chain, or keep more warps in flight."},
+    {"alu_fetch_ratio", "ALU:fetch", neither,
+     "The cycles of arithmetic over those of fetching, on that target. At 1 they are balanced.",
+     "Above 1, save arithmetic. Below 1, fetch less or choose a cheaper texture filter."},
+    {"cycles_per_warp", "cycles a warp", lower,
+     "The modelled cycles of a whole core for each warp that it finishes, with the others in "
+     "flight beside it.",
+     "Relieve the bottleneck. `analyze --all` gives the cycles of each unit."},
+    {"bottleneck", "bottleneck", neither,
+     "What the model takes to limit a kernel: compute or memory if such a unit is busy for most of "
+     "the time, and otherwise latency.",
+     "Give that unit less to do. Against latency, keep more warps or more loads in flight."},
+    {"lanes_per_second", "lanes a second", higher,
+     "How many lanes the whole device would finish in a second, or in a tick of its clock.",
+     "Compare it between targets, or between two forms that do the same work in a lane.",
+     "lanes_per_clock lanes-a-clock"},
+    {"trips", "trips", neither,
+     "How often a loop of the source repeats. Unrolled machine code does several in each turn.",
+     "Where they are assumed, give `--trips` a number or the result of a run.", "turns"},
+};
+
 }  // namespace
 
 std::span<const Term> glossary() {
@@ -381,6 +419,7 @@ std::span<const Term> glossary() {
     add("Memory", kMemory);
     add("Roofline", kRoofline);
     add("Occupancy", kOccupancy);
+    add("Analysis without the GPU", kAnalysis);
     return all;
   }();
   return kAll;

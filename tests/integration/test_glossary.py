@@ -36,6 +36,14 @@ def test_an_entry_says_what_it_means_which_way_is_better_and_what_to_do(warpglas
     assert "Try: Have neighbouring lanes" in text
 
 
+@pytest.mark.parametrize(
+    "row, term",
+    [("ALU:fetch", "alu_fetch_ratio"), ("live at peak", "live_registers"), ("spills", "spills")],
+)
+def test_the_analyzers_rows_are_found_as_printed(warpglass, row, term):
+    assert [each["id"] for each in terms(warpglass, row)] == [term]
+
+
 def test_an_unknown_term_gets_a_suggestion(warpglass):
     assert "occupancy" in refusal(warpglass, "explain", "ocupancy")
     assert "text, json or markdown" in refusal(warpglass, "explain", "--format", "xml")
