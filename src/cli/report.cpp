@@ -135,7 +135,7 @@ void refuse_to_overwrite(const std::vector<std::string>& files, const std::strin
   for (const std::string& file : files) {
     std::error_code ignored;
     if (fs::equivalent(file, output, ignored)) {
-      throw base::Error("the report would overwrite the result " + file, "give -o another name");
+      throw base::Error("the report would overwrite its input " + file, "give -o another name");
     }
   }
 }

@@ -181,7 +181,7 @@ Device find_device(std::string_view name) {
   throw base::Error(fmt::format("there is no device named '{}'", name),
                     (nearest.empty() ? "" : "did you mean " + base::list_of(nearest) + "? ") +
                         "`warpglass occupancy --list` shows them all; for another product, give "
-                        "its family and --units");
+                        "its family (and, to `occupancy`, --units)");
 }
 
 }  // namespace warpglass::device

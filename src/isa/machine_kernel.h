@@ -61,6 +61,7 @@ struct Operation {
   float bytes = 0;  // Moved for the whole warp.
   bool needs_integer_unit = false;  // Where that is narrower than the rest of the ALU.
   bool keeps_some_lanes = false;    // What it writes is not wholly replaced.
+  bool filters = false;             // A texture's sample, as opposed to a fetch of single texels.
   std::vector<Cell> reads;
   std::vector<Cell> writes;
   std::optional<Sum> sum;

@@ -16,9 +16,8 @@ def compilers():
 @pytest.fixture(scope="module")
 def forms(tmp_path_factory):
     warpglass = Warpglass(tmp_path_factory.mktemp("forms"), {})
-    kernels = analyze(
-        warpglass, FORMS, "-t", ",".join(TARGETS), "--trips", f"forms.cl:{line_of('unknown')}=43"
-    )
+    given = (f"--trips=forms.cl:{line_of('unknown')}=43", f"--trips={line_of('strided')}=50")
+    kernels = analyze(warpglass, FORMS, "-t", ",".join(TARGETS), *given)
     return {(kernel["name"], kernel["target"]): kernel for kernel in kernels}
 
 
@@ -37,6 +36,7 @@ def run_on(kernel, label):
 def test_each_kernel_on_each_target(forms):
     for target in TARGETS:
         check_loops(forms["loops", target])
+        check_counters(forms["counters", target], forms["unrolled", target])
         check_fetches(*(forms[name, target] for name in ("copy", "indirect", "chase")))
         check_resources(forms["tiled", target], forms["crowded", target])
         check_paths(forms["either", target])
@@ -55,6 +55,13 @@ def check_loops(kernel):
     assert 13 * 43 <= run_on(kernel, "unknown") < 13 * 43 * 5
     assert (kernel["bottleneck"], kernel["assumes_trips"]) == ("compute", False)
     assert kernel["alu_fetch_ratio"] > 100
+
+
+def check_counters(counters, unrolled):
+    assert trips(counters, "down") == (100, "constant"), counters["isa"]
+    assert [loop["turns"] for loop in counters["loops"]] == [100, 50], counters["isa"]
+    assert 1000 <= run_on(unrolled, "unrolled") < 5000, unrolled["isa"]
+    assert not unrolled["assumes_trips"]
 
 
 def check_fetches(copy, indirect, chase):
@@ -166,3 +173,65 @@ def test_shaders(warpglass):
         1024,
     )
     assert classes(compute)["texture"] == 1
+
+
+def test_only_samples_are_filtered(warpglass, tmp_path):
+    (tmp_path / "k.cl").write_text("""
+        kernel void sample(read_only image2d_t from, sampler_t how, global float4* to) {
+          *to = read_imagef(from, how, to[get_global_id(0)].xy);
+        }
+        kernel void fetch(read_only image2d_t from, global float4* to) {
+          *to = read_imagef(from, (int2)(get_global_id(0), 1));
+        }""")
+    (tmp_path / "k.cu").write_text("""
+        extern "C" __global__ void sample(cudaTextureObject_t from, float* to) {
+          *to = tex2D<float>(from, threadIdx.x, 1);
+        }
+        extern "C" __global__ void fetch(cudaTextureObject_t from, float* to) {
+          *to = tex1Dfetch<float>(from, threadIdx.x);
+        }""")
+    for words in (("k.cl", "-t", "gfx906,gen9"), ("k.cu", "-t", "h100")):
+        filtered = analyze(warpglass, *words, "--filtering", "4x")
+        for plain, kernel in zip(analyze(warpglass, *words), filtered, strict=True):
+            passes = kernel["units"]["texture"]["typical"] / plain["units"]["texture"]["typical"]
+            assert passes == pytest.approx({"sample": 8, "fetch": 1}[kernel["name"]])
+
+
+def test_a_private_array_is_no_spill(warpglass, tmp_path):
+    (tmp_path / "k.cl").write_text("""kernel void pick(global float* data, int n) {
+          float own[512];
+          for (int k = 0; k < 512; k++) own[k] = data[k];
+          data[get_global_id(0)] = own[n + get_global_id(0)];
+        }""")
+    (kernel,) = analyze(warpglass, "k.cl", "-t", "xe_hpc_pvc", "--no-spills")
+    assert (kernel["spill_bytes"], kernel["scratch_bytes"]) == (0, 512 * 4 * kernel["warp_size"])
+
+
+def test_the_typical_path_avoids_the_slow_way_of_sin(warpglass, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(global float* x) { x[get_global_id(0)] = sin(x[get_global_id(0)]); }"
+    )
+    for kernel in analyze(warpglass, "k.cl", "-t", "h100,gfx906,a770"):
+        assert max(kernel["blocks"], key=lambda block: block["instructions"])["runs"] == 0
+
+
+def test_a_loop_that_tests_first_and_options_that_do_not_fit(warpglass, tmp_path):
+    (tmp_path / "k.comp").write_text("""#version 450
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer Data { float data[]; };
+        void main() {
+          float x = 0;
+          for (int k = 0; k < 500; k++) x = x * x + data[k];
+          data[gl_GlobalInvocationID.x] = x;
+        }""")
+    (shader,) = analyze(warpglass, "k.comp", "-t", "gfx1030", "--group", 256)
+    assert [loop["turns"] for loop in shader["loops"]] == [500]
+    assert any("--group is passed over" in each for each in shader["warnings"])
+    (tmp_path / "k.cl").write_text("""kernel void k(global int* x, local int* tile) {
+          tile[get_local_id(0)] = *x;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          *x = tile[get_local_id(0) ^ 1];
+        }""")
+    for words, is_warned in (((), True), (("--dynamic-shared", "1K"), False)):
+        (kernel,) = analyze(warpglass, "k.cl", "-t", "gfx1030", *words)
+        assert any("--dynamic-shared" in each for each in kernel["warnings"]) == is_warned

@@ -162,6 +162,7 @@ def test_bad_input_names_its_cause(warpglass, tmp_path):
         (FORMS, "-t", "gfx110"): "did you mean",
         (PROGRAMS / "warped.frag", "-t", "h100"): "GLSL cannot be made into code for sm_90",
         (PROGRAMS / "warped.frag", "-t", "gfx942"): "runs no shaders",
+        (PROGRAMS / "mirror.hlsl", "-t", "gfx1030"): "with --entry",
         (FORMS, "-t", "gfx1030", "-k", "other"): "no kernels named 'other'",
         (*copy, "--trips", "1,000"): "--trips cannot be",
         (*copy, "--trips", "none.wg"): "none.wg",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 namespace warpglass::analysis::offline {
 namespace {
@@ -62,7 +63,10 @@ class Counter {
     std::optional<double> least;
     for (std::size_t place = 0; place < body_.size(); ++place) {
       if (!may_leave(code_.instructions[body_[place]])) continue;
-      if (const auto found = turns_by(place)) least = std::min(least.value_or(*found), *found);
+      const std::optional<double> tests = turns_by(place);
+      if (!tests) continue;
+      const double found = *tests - (*tests > 1 && comes_before_the_work(place) ? 1 : 0);
+      least = std::min(least.value_or(found), found);
     }
     return least;
   }
@@ -73,6 +77,13 @@ class Counter {
   bool may_leave(const Instruction& instruction) const {
     const Block& block = code_.blocks[instruction.block];
     return instruction.id + 1 == block.first + block.size && leaves(code_, flow_, loop_, block.id);
+  }
+
+  // Such a test runs once more than the rest of its loop.
+  bool comes_before_the_work(std::size_t place) const {
+    const BlockId block = code_.instructions[body_[place]].block;
+    return block == loop_.head && block == std::ranges::min(loop_.blocks) &&
+           2 * place < body_.size();
   }
 
   std::optional<std::size_t> writer_before(Cell cell, std::size_t place) const {
@@ -187,13 +198,16 @@ std::vector<Loop> shapes_of(const Kernel& code, const engine::ControlFlow& flow)
   return ordered;
 }
 
+bool is_arithmetic(const Instruction& instruction) {
+  return instruction.flops > 0 || instruction.op_class == OpClass::special;
+}
+
 // Unrolling repeats each of a line's accesses and products equally often.
 std::uint32_t copies_in(const Kernel& code, const Loop& loop) {
   std::map<std::pair<std::optional<SourceLine>, std::string_view>, std::uint32_t> counts;
   for (const BlockId block : loop.blocks) {
     for (const Instruction& each : code.instructions_of(code.blocks[block])) {
-      const bool is_work = each.flops > 0 || each.op_class == OpClass::special;
-      if (is_work) ++counts[{code.source_line(each), name_of(each.op_class)}];
+      if (is_arithmetic(each)) ++counts[{code.source_line(each), name_of(each.op_class)}];
     }
   }
   for (const BlockId block : counts.empty() ? loop.blocks : std::vector<BlockId>()) {
@@ -206,12 +220,37 @@ std::uint32_t copies_in(const Kernel& code, const Loop& loop) {
   return copies;
 }
 
+// A source's own stride, over vectors or tiles, looks like unrolling. But a compiler that unrolls
+// an unknown number of trips must test after each copy, or do the remainder outside the loop.
+bool may_be_unrolled(const Kernel& code, const engine::ControlFlow& flow, const Loop& loop) {
+  const auto is_exit = [&](BlockId block) { return leaves(code, flow, loop, block); };
+  if (loop.basis == Basis::constant || std::ranges::count_if(loop.blocks, is_exit) > 1) return true;
+  std::set<std::pair<std::optional<SourceLine>, std::string_view>> work;
+  for (const BlockId block : loop.blocks) {
+    for (const Instruction& each : code.instructions_of(code.blocks[block])) {
+      if (is_arithmetic(each) || !each.accesses.empty())
+        work.emplace(code.source_line(each), each.opcode);
+    }
+  }
+  // The remainder lies just before or after the loop; looking no further keeps the time linear.
+  constexpr BlockId kNearBlocks = 8;
+  const auto [low, high] = std::ranges::minmax(loop.blocks);
+  for (BlockId block = low - std::min(low, kNearBlocks);
+       block <= high + kNearBlocks && block < code.blocks.size(); ++block) {
+    if (std::ranges::count(flow.loops[block], loop.head) > 0) continue;
+    for (const Instruction& each : code.instructions_of(code.blocks[block])) {
+      if (work.contains({code.source_line(each), each.opcode})) return true;
+    }
+  }
+  return false;
+}
+
 bool are_kin(std::uint32_t copies, std::uint32_t others) {
   return copies != others && std::gcd(copies, others) == std::min(copies, others);
 }
 
 // An unrolled loop is followed by others that take the remainder.
-void find_families(const Kernel& code, std::vector<Loop>& loops,
+void find_families(const Kernel& code, const engine::ControlFlow& flow, std::vector<Loop>& loops,
                    const std::vector<std::optional<std::uint32_t>>& steps) {
   std::vector<std::uint32_t> copies;
   std::map<std::pair<std::optional<BlockId>, std::optional<SourceLine>>, std::size_t> latest;
@@ -230,8 +269,10 @@ void find_families(const Kernel& code, std::vector<Loop>& loops,
     std::uint32_t one = 0;
     for (const std::size_t index : members) one = std::gcd(one, copies[index]);
     for (const std::size_t index : members) {
-      const std::uint32_t by_step = std::max(std::gcd(copies[index], steps[index].value_or(1)), 1U);
-      loops[index].unrolling = members.size() > 1 ? copies[index] / one : by_step;
+      if (members.size() > 1)
+        loops[index].unrolling = copies[index] / one;
+      else if (may_be_unrolled(code, flow, loops[index]))
+        loops[index].unrolling = std::max(std::gcd(copies[index], steps[index].value_or(1)), 1U);
     }
   }
 }
@@ -276,13 +317,14 @@ std::vector<Loop> find_loops(const Kernel& code, const engine::ControlFlow& flow
   std::vector<std::optional<std::uint32_t>> steps(loops.size());
   for (std::size_t index = 0; index < loops.size() && !operations.empty(); ++index) {
     const Counter counter(code, flow, operations, loops[index]);
-    steps[index] = counter.least_step();
+
     if (const auto turns = counter.turns()) {
       loops[index].turns = *turns;
       loops[index].basis = Basis::constant;
     }
+    steps[index] = counter.least_step();
   }
-  find_families(code, loops, steps);
+  find_families(code, flow, loops, steps);
   std::map<std::size_t, std::vector<Loop*>> families;
   for (Loop& loop : loops) families[loop.family].push_back(&loop);
   for (const auto& [first, family] : families) share_trips(code, family, trips);

@@ -163,7 +163,8 @@ std::vector<double> Paths::shares_of(std::size_t node, const std::vector<double>
   };
   const auto length_of = [&](const Way& way) { return lengths[way.to] - lengths[joins_[node]]; };
   rule_out([](const Way& way) { return way.leaves_early; });
-  rule_out([&](const Way& way) { return is_fallback(node, way.to); });
+  const double shortest = length_of(std::ranges::min(ways, {}, length_of));
+  rule_out([&](const Way& way) { return length_of(way) > shortest && is_fallback(node, way.to); });
   double longest = 0;
   for (std::size_t index = 0; index < ways.size(); ++index)
     longest = std::max(longest, shares[index] * length_of(ways[index]));

@@ -36,6 +36,17 @@ device::Launch launch_of(const isa::Allocation& own, const Settings& settings) {
           .cu_mode = own.cu_mode};
 }
 
+void warn_of_launch(const device::Launch& launch, const Settings& settings,
+                    isa::MachineKernel& kernel) {
+  if (settings.group && *settings.group != launch.group)
+    kernel.warnings.emplace_back("--group is passed over, since the kernel requires its own size");
+  const auto uses_shared = [](const Instruction& each) {
+    return !each.accesses.empty() && each.accesses[0].space == MemorySpace::shared;
+  };
+  if (launch.shared_bytes == 0 && std::ranges::any_of(kernel.code.instructions, uses_shared))
+    kernel.warnings.emplace_back("its launch sizes its shared memory: give --dynamic-shared");
+}
+
 // A launch of unknown size is taken to be large in each dimension that its group has.
 LaunchShape shape_of(const device::Launch& launch) {
   constexpr std::uint64_t kManyGroups = 1024;
@@ -211,6 +222,7 @@ bool Estimate::has_assumed_trips() const {
 Study study(isa::MachineKernel kernel, const device::Device& device, const Settings& settings) {
   const device::Launch launch = launch_of(kernel.allocation, settings);
   if (const auto obstacle = device::obstacle_to(device, launch)) throw base::Error(*obstacle);
+  warn_of_launch(launch, settings, kernel);
   Study found{std::move(kernel), device, launch, device::occupancy_of(device, launch)};
   const device::Occupancy& occupancy = found.occupancy;
   auto groups = static_cast<double>(occupancy.groups_that_fit);

@@ -16,8 +16,7 @@ double over(double amount, double rate) {
   return rate > 0 ? amount / rate : 0;
 }
 
-void add_memory(const Instruction& instruction, const isa::Operation& operation,
-                const Conditions& conditions, UnitCycles& cycles) {
+void add_memory(const isa::Operation& operation, const Conditions& conditions, UnitCycles& cycles) {
   const Rates& rates = conditions.rates;
   const double bytes = operation.bytes;
   if (operation.category == Category::shared && rates.shared_bytes > 0) {
@@ -25,10 +24,8 @@ void add_memory(const Instruction& instruction, const isa::Operation& operation,
     return;
   }
   if (operation.category == Category::texture) {
-    const bool filters =
-        instruction.accesses.empty() || instruction.accesses[0].kind == AccessKind::load;
     cycles[Unit::texture] =
-        operation.lanes / rates.texels * (filters ? conditions.filter_passes : 1);
+        operation.lanes / rates.texels * (operation.filters ? conditions.filter_passes : 1);
   } else {
     cycles[Unit::l1] = std::max(bytes / rates.l1_bytes, 1.0);
   }
@@ -69,7 +66,7 @@ UnitCycles cycles_of(const Instruction& instruction, const isa::Operation& opera
       if (instruction.opcode == "BAR") cycles[Unit::l1] = lanes / kBarrierLanes;
       break;
     default:
-      add_memory(instruction, operation, conditions, cycles);
+      add_memory(operation, conditions, cycles);
   }
   return cycles;
 }

@@ -101,7 +101,7 @@ void Workshop::compile(const Words& words) {
   messages_ += with_original_name(result.output + result.errors);
 }
 
-std::string shader_to_spirv(const Input& input, Workshop& workshop) {
+std::string shader_to_spirv(const Input& input, Workshop& workshop) try {
   Words words{require_program({"glslangValidator", "glslang"}),
               "--quiet",
               "-V",
@@ -124,6 +124,10 @@ std::string shader_to_spirv(const Input& input, Workshop& workshop) {
   workshop.compile(
       joined({words, input.preprocessing, input.options, {workshop.keep_source(input)}}));
   return base::read_file(workshop.path("shader.spv"));
+} catch (const base::Error& error) {
+  if (input.language != Language::hlsl || !base::contains(error.what(), "Entry point not found"))
+    throw;
+  throw base::Error(error.what(), "name the shader's function with --entry");
 }
 
 }  // namespace warpglass::compile

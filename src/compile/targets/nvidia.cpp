@@ -53,7 +53,7 @@ class Builder {
                       std::back_inserter(built_.kernels));
   }
 
-  void make_cubin(const Words& command, const Words& options, const Words& files) {
+  void make_cubin(const Words& command, const Words& options, const Words& files) try {
     const bool names_target =
         std::ranges::any_of(options, [](const auto& each) { return each.starts_with("-arch"); });
     workshop_.compile(joined({command,
@@ -62,6 +62,12 @@ class Builder {
                               options,
                               files}));
     add(base::read_file(workshop_.path("kernels.cubin")));
+  } catch (const base::Error& error) {
+    if (!base::contains(error.what(), "option 'gpu-name'") &&
+        !base::contains(error.what(), "Unsupported gpu architecture"))
+      throw;
+    throw base::Error(error.what(),
+                      "choose another target, or another toolkit: CUDA 13 starts at sm_75");
   }
 
   void assemble(const std::string& ptx, const Words& options) {

@@ -258,6 +258,7 @@ class Describer {
     instruction_.accesses = {{kind, where, bytes}};
     operation_.bytes = static_cast<float>(bytes) * operation_.lanes;
     const OpClass op_class = is_atomic ? OpClass::atomic : stores ? OpClass::store : OpClass::load;
+    operation_.filters = opcode_.starts_with("image_sample");
     if (where == MemorySpace::image) return classify(Category::texture, OpClass::image);
     classify(where == MemorySpace::shared         ? Category::shared
              : where == MemorySpace::lane_private ? Category::scratch
@@ -305,6 +306,8 @@ class Describer {
     if (!cell) return;
     if (to && begins(opcode_, "s_add_", "v_add_", "v_dual_add"))
       operation_.sum = {*to, cell, *value};
+    if (to && (is_swapped ? begins(opcode_, "v_subrev_") : begins(opcode_, "s_sub_", "v_sub_")))
+      operation_.sum = {*to, cell, static_cast<std::int32_t>(-std::int64_t{*value})};
     if (!begins(opcode_, "s_cmp", "v_cmp")) return;
     if (const auto relation = isa::relation_named(base::split(opcode_, '_').at(2), is_swapped)) {
       operation_.comparison = {*cell, *relation, *value};

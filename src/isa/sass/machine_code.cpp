@@ -97,8 +97,10 @@ void add_counting(const Statement& statement, isa::Operation& operation) {
     if (cell && bound && relation) operation.comparison = {*cell, *relation, *bound};
   } else if (!first) {
     return;
-  } else if (opcode == "MOV" || statement.has("MOV") ||
-             (opcode == "HFMA2" && is_zero(operands[1]))) {
+  } else if (opcode == "HFMA2" && operands.size() == 5 && is_zero(operands[1])) {
+    // It loads any constant, which the listing shows as two halves.
+    operation.sum = {*first, std::nullopt, static_cast<std::int32_t>(statement.word.get(32, 32))};
+  } else if (opcode == "MOV" || statement.has("MOV")) {
     if (const auto value = value_of(operands.back()))
       operation.sum = {*first, std::nullopt, *value};
     if (const auto from = cell_of(operands.back())) operation.sum = {*first, from, 0};
@@ -115,6 +117,7 @@ isa::Operation operation_of(const Instruction& instruction, const Statement& sta
   isa::Operation operation{.category = category_of(instruction, statement),
                            .lanes = kLanes,
                            .keeps_some_lanes = !statement.guard.empty()};
+  operation.filters = statement.opcode == "TEX" || statement.opcode == "TXD";
   const bool is_plain = operation.category == Category::alu && instruction.flops == 0;
   operation.needs_integer_unit = is_plain && statement.opcode != "IMAD" && !use.is_late;
   const bool moves =

@@ -279,6 +279,7 @@ class ListingReader {
     const OpClass op_class = kind == AccessKind::load    ? OpClass::load
                              : kind == AccessKind::store ? OpClass::store
                                                          : OpClass::atomic;
+    operation.filters = contains(text, " sample ") && !contains(text, " sample load");
     if (is_image) return classify(Category::texture, OpClass::image);
     // Arguments, and values that all lanes share.
     const bool is_constant = contains(text, ".bti[255]") ||

@@ -85,7 +85,7 @@ void find_spills(isa::MachineKernel& kernel) {
   if (kernel.allocation.spill_bytes) return;
   const bool spills = std::ranges::any_of(kernel.code.instructions, [&](const Instruction& each) {
     return kernel.operations[each.id].category == isa::Category::scratch &&
-           each.text.starts_with("(W");
+           each.text.starts_with("(W") && !base::contains(each.text, "x1t.");
   });
   kernel.allocation.spill_bytes = spills ? kernel.allocation.scratch_bytes : 0;
 }

@@ -59,3 +59,18 @@ kernel void crowded(int n, global float* data) {
 #pragma unroll
   for (int k = 0; k < VALUES; k++) data[get_global_id(0) + k * 4096] = held[k];
 }
+
+kernel void counters(int n, global float4* data) {
+  float4 x = data[get_global_id(0)];
+#pragma unroll 1
+  for (int k = 300; k > 0; k -= 3) x.x = x.x * x.x + k;  // <down>
+#pragma unroll 1
+  for (int k = 0; k < n; k += 4) x = x * x + 1;  // <strided>
+  data[get_global_id(0)] = x;
+}
+
+kernel void unrolled(global float* data) {
+  float x = data[get_global_id(0)];
+  for (int k = 0; k < 1000; k++) x = x * x + 1;  // <unrolled>
+  data[get_global_id(0)] = x;
+}
