@@ -188,6 +188,7 @@ def test_a_loop_that_repeats_keeps_its_operators(warpglass, tmp_path, python, se
         f"""
         {LAUNCH}
         import torch
+        launch(b"first")  # The mock's agent starts here, as the real one does with CUDA.
         x = torch.ones(2, 2, requires_grad=True)
         code = compile("lambda x: (launch(b'k'), x)[1]", torch.__file__, "eval")
         hook = eval(code, dict(launch=launch))
@@ -201,7 +202,7 @@ def test_a_loop_that_repeats_keeps_its_operators(warpglass, tmp_path, python, se
     )
     profile = warpglass.profile(python, "loop.py", env={"WARPGLASS_ORIGINS": setting})
     found = {
-        (*row["operators"], row["line"]): row["launches"] for row in profile.kernels[0]["origins"]
+        (*row["operators"], row["line"]): row["launches"] for row in profile.kernel("k")["origins"]
     }
     # The launch that leaves the cycle comes too late for its operator to be seen.
     after = {("aten::exp", lines["exp"]): 4, (lines["exp"],): 1}
