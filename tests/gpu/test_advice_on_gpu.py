@@ -23,19 +23,7 @@ def test_the_first_advice_names_the_planted_fault(warpglass, name):
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "too_few_groups",
-        "tail_wave",
-        "low_occupancy",
-        "spills",
-        "double_precision",
-        "wide_integers",
-        "integer_division",
-        "barriers",
-        "divergence",
-        "structures",
-    ],
+    "name", ["too_few_groups", "tail_wave", "low_occupancy", "spills", *checks.PORTABLE_FAULTS]
 )
 def test_a_fault_gets_its_advice(warpglass, name):
     checks.check_fault(warpglass, "cuda", name)

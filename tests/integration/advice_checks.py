@@ -18,6 +18,15 @@ EXAMPLES = {
 # A fault's rule, where that has another name.
 RULES = {"structures": "uncoalesced_access", "gather": "uncoalesced_access", "histogram": "atomics"}
 WITHOUT_LINE = {"too_few_groups", "tail_wave", "low_occupancy"}
+# Those that show on a CPU too.
+PORTABLE_FAULTS = [
+    "double_precision",
+    "wide_integers",
+    "integer_division",
+    "barriers",
+    "divergence",
+    "structures",
+]
 
 
 def rules_of(profile):

@@ -26,17 +26,7 @@ def test_divergence_that_follows_data_needs_modelled_warps(warpglass):
     checks.check_absent(fixed, rule)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "double_precision",
-        "wide_integers",
-        "integer_division",
-        "barriers",
-        "divergence",
-        "structures",
-    ],
-)
+@pytest.mark.parametrize("name", checks.PORTABLE_FAULTS)
 def test_a_fault_gets_its_advice(warpglass, name):
     checks.check_fault(warpglass, "opencl", name)
 

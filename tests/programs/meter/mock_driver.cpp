@@ -9,6 +9,8 @@
 #include <fstream>
 #include <string>
 
+#include "../mock_driver.h"
+
 namespace {
 
 constexpr unsigned kRoundMicroseconds = 100;
@@ -19,20 +21,11 @@ constexpr int kIllegalInstruction = 715;
 std::string loaded_text;
 int modules = 0;
 
-bool has_fault(const std::string& fault) {
-  const char* chosen = std::getenv("MOCK_FAULT");
-  return chosen != nullptr && fault == chosen;
-}
-
 }  // namespace
 
 #pragma GCC visibility push(default)
 extern "C" {
 
-#define SUCCEEDS(name) \
-  int name() {         \
-    return 0;          \
-  }
 SUCCEEDS(cuInit)
 SUCCEEDS(cuDevicePrimaryCtxRetain)
 SUCCEEDS(cuCtxSetCurrent)

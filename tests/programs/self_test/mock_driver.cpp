@@ -7,26 +7,18 @@
 #include <cstring>
 #include <string_view>
 
+#include "../mock_driver.h"
 #include "collect/self_test/kernels.h"
 
 namespace {
 
 std::size_t launches = 0;
 
-bool has_fault(std::string_view fault) {
-  const char* chosen = std::getenv("MOCK_FAULT");
-  return chosen != nullptr && fault == chosen;
-}
-
 }  // namespace
 
 #pragma GCC visibility push(default)
 extern "C" {
 
-#define SUCCEEDS(name) \
-  int name() {         \
-    return 0;          \
-  }
 SUCCEEDS(cuInit)
 SUCCEEDS(cuDeviceGet)
 SUCCEEDS(cuDevicePrimaryCtxRetain)
