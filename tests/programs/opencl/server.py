@@ -8,7 +8,8 @@ import pyopencl as cl
 SOURCE = """
 kernel void first(global int* x) { x[get_global_id(0)] += 1; }
 kernel void second(global int* x) { x[get_global_id(0)] += 2; }
-kernel void slow(global volatile int* x) { for (int i = 0; i < 10000000; ++i) x[0] += 1; }
+// It must outlast the call of `stop`, and end well within the 5 s that `stop` waits.
+kernel void slow(global volatile int* x) { for (int i = 0; i < 1000000; ++i) x[0] += 1; }
 """
 
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
