@@ -180,7 +180,7 @@ def gaps(report):
 def test_torchs_profiler_works_and_we_go_on_after_it(warpglass, when):
     package("torch")
     profile = warpglass.profile(*guest("torch", when))
-    assert profile.stdout.splitlines()[::2] == ["50 True", "50 True"]
+    assert profile.stdout.splitlines()[::2] == ["50 50 True", "50 50 True"]
     assert "warpglass" not in profile.stdout
     assert "CUPTI_ERROR" not in profile.stderr
     report = profile.report

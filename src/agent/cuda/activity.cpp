@@ -287,8 +287,7 @@ void start_activity() {
 
 void switch_activity(bool on) {
   for (const CUpti_ActivityKind kind : kActivityKinds) {
-    if (kind == CUPTI_ACTIVITY_KIND_DEVICE || switch_calls(kind, on)) continue;
-    note_refusal(on ? api().cuptiActivityEnable(kind) : api().cuptiActivityDisable(kind));
+    if (kind != CUPTI_ACTIVITY_KIND_DEVICE) note_refusal(switch_kind(kind, on));
   }
 }
 
@@ -299,6 +298,7 @@ void release_activity() {
 }
 
 void claim_activity() {
+  switch_whole_kinds_from_now();
   note_refusal(register_as_client());
 }
 

@@ -4,10 +4,11 @@
 
 namespace warpglass::agent::cuda {
 
-// Switches the records of the runtime's or the driver's calls, but not of those that only touch a
-// word of the caller's own state: PyTorch makes about 20 for each launch. They go one by one, since
-// CUPTI intercepts every call of a kind that was enabled as a whole.
-// False if `kind` is another, or this CUPTI cannot do that.
-bool switch_calls(CUpti_ActivityKind kind, bool on);
+// Turns one kind of CUPTI's records on or off, less the calls that only ask for some state. Calls
+// are enabled one by one where possible: with a whole kind, CUPTI intercepts even those left out.
+CUptiResult switch_kind(CUpti_ActivityKind kind, bool on);
+
+// Once a guest has disabled a whole kind, calls that are enabled one by one give no records.
+void switch_whole_kinds_from_now();
 
 }  // namespace warpglass::agent::cuda

@@ -22,7 +22,8 @@ def torch_profiler(warm):
         with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
             work(function, 50)
         kernels = [event for event in profile.events() if event.device_type.name == "CUDA"]
-        print(len(kernels), all(0 < kernel.device_time < 1e5 for kernel in kernels))
+        calls = sum(event.name == "cudaLaunchKernel" for event in profile.events())
+        print(len(kernels), calls, all(0 < kernel.device_time < 1e5 for kernel in kernels))
         print({kernel.name for kernel in kernels})
         work(later, times)
 
