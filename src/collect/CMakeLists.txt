@@ -17,6 +17,7 @@ warpglass_library(
   filter_notices.cpp
   host/address_space.cpp
   host/call_sites.cpp
+  host/look_pace.cpp
   host/module.cpp
   host/perf_ring.cpp
   host/proc_files.cpp

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/clock.h"
+#include "collect/host/look_pace.h"
 #include "collect/host/process_tree.h"
 #include "collect/host/sampled_process.h"
 #include "collect/host/shrinking_files.h"
@@ -73,9 +74,15 @@ class Ticker {
     last_ns_ = base::now_ns();
   }
 
+  // Listing a known process's threads is cheap, and must not wait on a machine of many processes.
   void find_threads() {
-    if (!tree_.is_stale()) return;
-    const std::uint64_t before = own_cpu_ns();
+    process_pace_.look_if_due([&] { find_processes(); });
+    thread_pace_.look_if_due([&] {
+      for (auto& [pid, process] : processes_) process.find_threads();
+    });
+  }
+
+  void find_processes() {
     const std::vector<pid_t>& alive = tree_.processes();
     for (auto each = processes_.begin(); each != processes_.end();) {
       const bool is_alive = std::ranges::count(alive, each->first) > 0;
@@ -83,9 +90,9 @@ class Ticker {
       each = is_alive ? std::next(each) : processes_.erase(each);
     }
     for (const pid_t pid : alive) {
-      processes_.try_emplace(pid, pid, sampling_).first->second.find_threads();
+      const auto [process, is_new] = processes_.try_emplace(pid, pid, sampling_);
+      if (is_new) process->second.find_threads();
     }
-    tree_.note_cost(own_cpu_ns() - before);
   }
 
   void list_threads_that_ran() {
@@ -131,6 +138,8 @@ class Ticker {
   Sampling sampling_;
   std::uniform_int_distribution<std::uint64_t> lengths_;
   ProcessTree tree_;
+  LookPace process_pace_;
+  LookPace thread_pace_;
   wire::WindowFile windows_;
   std::map<pid_t, SampledProcess> processes_;
   std::vector<Entry> entries_;
