@@ -1,3 +1,9 @@
+# It runs once, and optimising it would triple the time to compile it. It is linked last, since the
+# linker keeps the first copy of each template that it meets.
+add_library(wg_parser STATIC parser.cpp)
+target_link_libraries(wg_parser PRIVATE wg_base CLI11::CLI11)
+target_compile_options(wg_parser PRIVATE -O0)
+
 add_executable(
   warpglass
   analyze.cpp
@@ -12,7 +18,6 @@ add_executable(
   occupancy.cpp
   occupancy_options.cpp
   open_results.cpp
-  parser.cpp
   replay.cpp
   report.cpp
   report_exports.cpp
@@ -24,10 +29,8 @@ add_executable(
   start_stop.cpp
   tool_options.cpp
   tools.cpp)
-target_link_libraries(warpglass PRIVATE wg_collect wg_offline_report wg_report wg_targets CLI11::CLI11)
+target_link_libraries(warpglass PRIVATE wg_collect wg_offline_report wg_report wg_targets wg_parser)
 set_target_properties(warpglass PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPGLASS_BIN_DIR})
-# These run once, and optimising them would triple the time to compile them.
-set_source_files_properties(parser.cpp tools.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # Whoever builds the program wants its agents too.
 add_dependencies(warpglass warpglass-replay warpglass-self-test warpglass-shader warpglass_opencl)

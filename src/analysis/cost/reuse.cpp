@@ -11,11 +11,19 @@ using lanes::LaneValue;
 // Each is compared with every other, so only the busiest are.
 constexpr std::size_t kMostAccesses = 1000;
 
+// The first lane's address in each world.
+using First = std::array<lanes::Word, lanes::kWorlds>;
+
+First first_of(const LaneValue& address) {
+  return {address.at(0, 0), address.at(1, 0)};
+}
+
 // The addresses of one access in a whole group, taken to be evenly spaced in x and in y.
 class Patch {
  public:
   Patch(const LaneValue& address, const LaunchShape& shape)
       : address_(address),
+        first_(first_of(address)),
         columns_(shape.group[0]),
         rows_(shape.group[1]),
         reach_(std::abs(across(0)) * columns_ + std::abs(down(0)) * rows_) {}
@@ -26,15 +34,15 @@ class Patch {
     return static_cast<double>((in_x ? columns_ : 1) * (down(0) == 0 ? rows_ : 1));
   }
 
-  bool holds_first_of(const LaneValue& other) const {
-    const std::int64_t gap = distance(address_.at(0, 0), other.at(0, 0));
+  bool holds(const First& other) const {
+    const std::int64_t gap = distance(first_[0], other[0]);
     const auto lane = std::abs(gap) <= reach_ ? lane_at(0, gap) : std::nullopt;
-    return lane && lane == lane_at(1, distance(address_.at(1, 0), other.at(1, 0)));
+    return lane && lane == lane_at(1, distance(first_[1], other[1]));
   }
 
-  bool is_beside(const LaneValue& other) const {
-    const std::int64_t gap = distance(address_.at(0, 0), other.at(0, 0));
-    return is_near(gap) && gap == distance(address_.at(1, 0), other.at(1, 0));
+  bool is_beside(const First& other) const {
+    const std::int64_t gap = distance(first_[0], other[0]);
+    return is_near(gap) && gap == distance(first_[1], other[1]);
   }
 
   bool has_near_rows() const { return is_near(down(0)); }
@@ -70,6 +78,7 @@ class Patch {
   }
 
   const LaneValue& address_;
+  First first_;
   std::int64_t columns_;
   std::int64_t rows_;
   std::int64_t reach_;  // No lane is farther from the first.
@@ -85,22 +94,27 @@ void find_reuse(Workload& workload, const LaunchShape& shape, const lanes::Walk&
   }
   std::ranges::stable_sort(known, std::greater(), &Step::lanes);
   known.resize(std::min(known.size(), kMostAccesses));
+  std::vector<std::tuple<AccessKind, First, double>> others;
+  others.reserve(known.size());
+  for (const Step* step : known) {
+    others.emplace_back(step->request->kind, first_of(walk.addresses[step->instruction->id]),
+                        step->lanes);
+  }
   for (Step* step : known) {
     Request& request = *step->request;
     const Patch patch(walk.addresses[step->instruction->id], shape);
-    const LaneValue& next = walk.next_addresses[step->instruction->id];
+    const First next = first_of(walk.next_addresses[step->instruction->id]);
     request.has_neighbours = patch.has_near_rows() || patch.is_beside(next);
     double overlaps = 0;
-    for (const Step* other : known) {
-      if (other->request->kind != request.kind) continue;
-      const LaneValue& address = walk.addresses[other->instruction->id];
+    for (const auto& [kind, address, lanes] : others) {
+      if (kind != request.kind) continue;
       request.has_neighbours = request.has_neighbours || patch.is_beside(address);
-      if (patch.holds_first_of(address)) overlaps += std::min(1.0, other->lanes / step->lanes);
+      if (patch.holds(address)) overlaps += std::min(1.0, lanes / step->lanes);
     }
     if (request.kind != AccessKind::load) continue;
     // A window that slides within the patch meets it in every turn.
     const double turns = step->lanes / static_cast<double>(shape.total_lanes());
-    if (turns > 1 && patch.holds_first_of(next)) overlaps *= turns;
+    if (turns > 1 && patch.holds(next)) overlaps *= turns;
     request.reuse = std::clamp(patch.sharers() * overlaps, 1.0, workload.group_lanes);
   }
 }

@@ -14,64 +14,48 @@ Word made_up_word(std::uint64_t seed, std::size_t world) {
 
 }  // namespace
 
-LaneValue::Held LaneValue::filled(const auto& word_of) {
-  Held held;
-  for (std::size_t i = 0; i < held.words.size(); ++i)
-    held.words[i] = word_of(i / kLanes, i % kLanes);
-  return held;
+LaneValue LaneValue::of_lanes(const ByLane& words, bool by_group) {
+  LaneValue value({words[0], words[kLanes]}, by_group);
+  for (std::size_t i = 0; i < words.size() && value.is_uniform(); ++i) {
+    if (words[i] != value.uniform_[i / kLanes]) value.by_lane_ = std::make_shared<ByLane>(words);
+  }
+  return value;
 }
 
 LaneValue LaneValue::constant(Word value) {
-  return LaneValue(filled([&](std::size_t, std::size_t) { return value; }));
+  return {{value, value}, false};
 }
 
 LaneValue LaneValue::made_up(std::uint64_t seed) {
-  return LaneValue(
-      filled([&](std::size_t world, std::size_t) { return made_up_word(seed, world); }));
+  return {{made_up_word(seed, 0), made_up_word(seed, 1)}, false};
 }
 
 LaneValue LaneValue::lane_id(const LaunchShape& shape, std::size_t dimension) {
   const std::array<Word, 3> size{shape.group[0], shape.group[1], shape.group[2]};
   const Word lanes = size[0] * size[1] * size[2];
-  return LaneValue(filled([&](std::size_t, std::size_t lane) {
+  return filled([&](std::size_t, std::size_t lane) {
     Word index = (lane == kLastLane ? lanes - 1 : lane == kNextRow ? size[0] : lane) % lanes;
     for (std::size_t i = 0; i < dimension; ++i) index /= size[i];
     return index % size.at(dimension);
-  }));
+  });
 }
 
 // Groups away from the edge, where most of them lie.
 LaneValue LaneValue::group_id(const LaunchShape& shape, std::size_t dimension) {
   const Word groups = std::max<Word>(shape.lanes.at(dimension) / shape.group[dimension], 1);
-  Held held = filled([&](std::size_t world, std::size_t) { return (world + 1) % groups; });
-  held.varies_by_group = groups > 1;
-  return LaneValue(held);
+  return {{1 % groups, 2 % groups}, groups > 1};
 }
 
 LaneValue LaneValue::place_in_warp() {
-  return LaneValue(filled(
-      [](std::size_t, std::size_t lane) { return lane == kLastLane ? kWarp - 1 : lane % kWarp; }));
+  return filled(
+      [](std::size_t, std::size_t lane) { return lane == kLastLane ? kWarp - 1 : lane % kWarp; });
 }
 
 LaneValue LaneValue::opaque(std::uint64_t seed, std::span<const LaneValue> operands) {
   if (!std::all_of(operands.begin(), operands.end(), std::mem_fn(&LaneValue::is_uniform)))
     return {};
-  Held held = *made_up(seed).held_;
-  held.varies_by_group =
-      std::any_of(operands.begin(), operands.end(), std::mem_fn(&LaneValue::varies_by_group));
-  return LaneValue(held);
-}
-
-bool LaneValue::is_uniform() const {
-  if (!is_known()) return false;
-  for (std::size_t i = 0; i < held_->words.size(); ++i) {
-    if (held_->words[i] != at(i / kLanes, 0)) return false;
-  }
-  return true;
-}
-
-bool LaneValue::is_made_up() const {
-  return is_uniform() && at(0, 0) != at(1, 0);
+  return {made_up(seed).uniform_,
+          std::any_of(operands.begin(), operands.end(), std::mem_fn(&LaneValue::varies_by_group))};
 }
 
 LaneValue operator+(const LaneValue& a, const LaneValue& b) {

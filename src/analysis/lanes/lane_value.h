@@ -41,30 +41,43 @@ class LaneValue {
   template <typename... Values>
   static LaneValue map(const auto& operation, const Values&... values) {
     if ((!values.is_known() || ...)) return {};
-    Held held{{}, (values.varies_by_group() || ...)};
-    for (std::size_t i = 0; i < held.words.size(); ++i) {
-      held.words[i] = static_cast<Word>(operation(values.held_->words[i]...));
-    }
-    return LaneValue(held);
+    const bool by_group = (values.varies_by_group() || ...);
+    const auto word_of = [&](std::size_t world, std::size_t lane) {
+      return static_cast<Word>(operation(values.at(world, lane)...));
+    };
+    if ((values.is_uniform() && ...)) return {{word_of(0, 0), word_of(1, 0)}, by_group};
+    return filled(word_of, by_group);
   }
 
-  bool is_known() const { return held_ != nullptr; }
-  bool is_uniform() const;
-  bool is_made_up() const;  // Uniform, and not the same in both worlds.
-  bool varies_by_group() const { return is_known() && held_->varies_by_group; }
+  bool is_known() const { return is_known_; }
+  bool is_uniform() const { return is_known_ && by_lane_ == nullptr; }
+  bool is_made_up() const { return is_uniform() && uniform_[0] != uniform_[1]; }
+  bool varies_by_group() const { return varies_by_group_; }
   // It must be known.
-  Word at(std::size_t world, std::size_t lane) const { return held_->words[world * kLanes + lane]; }
+  Word at(std::size_t world, std::size_t lane) const {
+    return by_lane_ != nullptr ? (*by_lane_)[world * kLanes + lane] : uniform_[world];
+  }
 
  private:
-  struct Held {
-    std::array<Word, kWorlds * kLanes> words{};
-    bool varies_by_group = false;
-  };
+  using ByLane = std::array<Word, kWorlds * kLanes>;
 
-  explicit LaneValue(const Held& held) : held_(std::make_shared<const Held>(held)) {}
-  static Held filled(const auto& word_of);
+  LaneValue(const std::array<Word, kWorlds>& uniform, bool by_group)
+      : uniform_(uniform), is_known_(true), varies_by_group_(by_group) {}
+  static LaneValue of_lanes(const ByLane& words, bool by_group);
+  static LaneValue filled(const auto& word_of, bool by_group = false) {
+    ByLane words{};
+    for (std::size_t world = 0; world < kWorlds; ++world) {
+      for (std::size_t lane = 0; lane < kLanes; ++lane)
+        words[world * kLanes + lane] = word_of(world, lane);
+    }
+    return of_lanes(words, by_group);
+  }
 
-  std::shared_ptr<const Held> held_;
+  // Most values are uniform, and need no memory of their own.
+  std::array<Word, kWorlds> uniform_{};
+  std::shared_ptr<const ByLane> by_lane_;
+  bool is_known_ = false;
+  bool varies_by_group_ = false;
 };
 
 LaneValue operator+(const LaneValue& a, const LaneValue& b);

@@ -67,7 +67,8 @@ struct Statement {
     name = base::split(word(), '.');
     // The uniform forms compute the same.
     if (name[0].starts_with('U')) name[0].remove_prefix(1);
-    for (const Text operand : base::split(text, ',')) sources.push_back(base::trim(operand));
+    sources = base::split(text, ',');
+    for (Text& operand : sources) operand = base::trim(operand);
     if (instruction.op_class != OpClass::control && instruction.op_class != OpClass::barrier) {
       take_results();
     }
@@ -143,10 +144,10 @@ class SassMachine : public Machine {
   }
 
   void enter(BlockId block, std::optional<BlockId> from) override {
-    const auto known = from ? left_.find(*from) : left_.end();
-    registers_ = known != left_.end() ? known->second : Registers(kRegisters);
+    std::ranges::fill(registers_, LaneValue());
     guarded_.clear();
     if (!from) return;
+    for (const auto& [place, value] : left_[*from]) registers_[place] = value;
     const std::optional<FunctionId> callee = kernel_.blocks[*from].callee;
     if (!callee || callee == kernel_.blocks[block].function) return;
     for (const Register target : written_by_[*callee]) registers_[target] = {};
@@ -158,6 +159,7 @@ class SassMachine : public Machine {
     seed_ = kInstructionSeeds + instruction.id;
     LaneValue address;
     std::vector<LaneValue> sources;
+    sources.reserve(statement.sources.size());
     for (const Text source : statement.sources) {
       sources.push_back(read(source));
       if (source.ends_with(']')) address = sources.back();
@@ -171,7 +173,11 @@ class SassMachine : public Machine {
   }
 
   std::optional<Choice> leave(BlockId block) override {
-    left_[block] = registers_;
+    auto& known = left_[block];
+    known.clear();
+    for (Register place = 0; place < kRegisters; ++place) {
+      if (registers_[place].is_known()) known.emplace_back(place, registers_[place]);
+    }
     return std::nullopt;
   }
 
@@ -386,8 +392,8 @@ class SassMachine : public Machine {
   Word seed_ = 0;
   Text guard_;
   std::map<Register, std::pair<Text, LaneValue>> guarded_;
-  Registers registers_;
-  std::map<BlockId, Registers> left_;
+  Registers registers_{kRegisters};
+  std::map<BlockId, std::vector<std::pair<Register, LaneValue>>> left_;  // The known ones.
   std::map<FunctionId, std::vector<Register>> written_by_;
 };
 

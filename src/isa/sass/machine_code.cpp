@@ -46,8 +46,7 @@ Category category_of(const Instruction& instruction, const Statement& statement)
 }
 
 void add_cells(const RegisterSet& set, std::vector<Cell>& cells) {
-  for (std::size_t bit = 0; bit < set.size(); ++bit) {
-    if (!set[bit]) continue;
+  for (std::size_t bit = set._Find_first(); bit < set.size(); bit = set._Find_next(bit)) {
     cells.push_back(bit < kFirstPredicateBit ? bit
                                              : isa::kFirstFlagCell + bit - kFirstPredicateBit);
   }

@@ -1,6 +1,7 @@
 #include "isa/sass/register_use.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <unordered_map>
 
@@ -158,7 +159,12 @@ RegisterSet run_of(int first, int size) {
 }  // namespace
 
 RegisterSet registers_below(int end) {
-  return ~(~RegisterSet() << std::clamp(end, 0, kRegisters));
+  static const auto kSets = [] {
+    std::array<RegisterSet, kRegisters + 1> sets;
+    for (int each = 0; each <= kRegisters; ++each) sets.at(each) = ~(~RegisterSet() << each);
+    return sets;
+  }();
+  return kSets.at(std::clamp(end, 0, kRegisters));
 }
 
 RegisterSet all_predicates() {
