@@ -17,6 +17,12 @@ if(WARPGLASS_TESTS)
   find_package(GTest REQUIRED)
 endif()
 
+include(CheckSymbolExists)
+check_symbol_exists(VK_EXT_descriptor_buffer vulkan/vulkan_core.h WARPGLASS_HAS_VULKAN)
+if(NOT WARPGLASS_HAS_VULKAN)
+  message(WARNING "Building without the Vulkan agent, which needs headers of 1.3.235 or later")
+endif()
+
 # Where scripts/ puts what it takes from conda-forge; base::data_directory() agrees.
 if(DEFINED ENV{XDG_DATA_HOME})
   set(WARPGLASS_DATA_DIR $ENV{XDG_DATA_HOME}/warpglass)

@@ -8,6 +8,10 @@ install(TARGETS warpglass-meter-cuda warpglass-meter-opencl warpglass-shader DES
 if(TARGET warpglass_cuda)
   install(TARGETS warpglass_cuda DESTINATION lib/warpglass)
 endif()
+if(TARGET warpglass_vulkan)
+  install(TARGETS warpglass_vulkan DESTINATION lib/warpglass)
+  install(DIRECTORY ${WARPGLASS_AGENT_DIR}/share DESTINATION lib/warpglass)
+endif()
 add_dependencies(warpglass wg_trace)
 
 install(DIRECTORY include/warpglass DESTINATION include)

@@ -39,6 +39,7 @@ warpglass_library(
   diff.cpp
   host/profile.cpp
   host/sample_tally.cpp
+  frames.cpp
   hot_spots.cpp
   lanes/lane_value.cpp
   lanes/sass_machine.cpp

@@ -195,7 +195,9 @@ class FileScan {
       const std::uint32_t label = labels_.of(key, [&] {
         return Label{store::name_of(row.kind), texts[place.text]};
       });
-      const Id thread = row.kind == store::RangeKind::process ? 0 : row.thread;
+      const Id thread = row.kind == store::RangeKind::process || row.kind == store::RangeKind::label
+                            ? 0
+                            : row.thread;
       const std::size_t track =
           track_of(Track::Kind::ranges, row.process, thread, static_cast<Id>(place.domain),
                    static_cast<Id>(place.depth));

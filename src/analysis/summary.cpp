@@ -100,6 +100,8 @@ class FileScan {
     scan_tools({summary_.runs.back().file, &reader_}, summary_.runs.size() - 1, per,
                [this](Id kernel) -> KernelSummary& { return kernels_.at(kernel)->summary; });
     read_calls();
+    std::ranges::move(frames_of(reader_, summary_.runs.size() - 1),
+                      std::back_inserter(summary_.frames));
     facts_.attribution.add_file(reader_);
     reader_.for_each<store::Range>([this](const store::Range& row) {
       if (timed_process(row.process) != nullptr) facts_.attribution.add(row);
@@ -157,6 +159,13 @@ class FileScan {
     reader_.for_each<store::Skip>([this](const store::Skip& row) {
       add_new(kernels_.at(row.kernel)->summary.notes, {row.reason, row.remedy});
     });
+    reader_.for_each<store::DriverStatistic>([this](const store::DriverStatistic& row) {
+      std::vector<store::DriverStatistic>& known = kernels_.at(row.kernel)->summary.statistics;
+      const auto is_same = [&](const auto& each) {
+        return each.executable == row.executable && each.name == row.name;
+      };
+      if (std::ranges::none_of(known, is_same)) known.push_back(row);
+    });
     reader_.for_each<store::KernelHash>(
         [this](const store::KernelHash& row) { kernels_.at(row.kernel)->summary.hash = row.hash; });
   }
@@ -196,9 +205,13 @@ class FileScan {
 
   void add_launch(const store::Command& row, DeviceIndex device) {
     const store::Shape& shape = shapes_.at(row.shape.value_or(0));
-    ShapeTimes& times =
-        kernels_.at(row.kernel.value_or(0))->shapes[{device, shape.lanes, shape.group}];
+    KernelFacts& kernel = *kernels_.at(row.kernel.value_or(0));
+    ShapeTimes& times = kernel.shapes[{device, shape.lanes, shape.group}];
     ++times.launches;
+    if (row.state == store::CommandState::accompanying) {
+      ++kernel.summary.accompanying_launches;
+      return;
+    }
     if (const auto key = facts_.attribution.key_of(row)) add_named(row, times.named[*key]);
     if (!row.start_ns || !row.duration_ns) return;
     (row.instrumented ? times.instrumented : times.unmodified).push_back(*row.duration_ns);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/attribution.h"
+#include "analysis/frames.h"
 #include "analysis/hot_spots.h"
 #include "analysis/listing.h"
 #include "analysis/occupancy.h"
@@ -14,6 +15,7 @@
 #include "analysis/tool_use.h"
 #include "store/reader.h"
 #include "warpglass/launch.h"
+#include "wire/shader.h"
 
 namespace warpglass::analysis {
 
@@ -48,6 +50,7 @@ struct KernelSummary {
 
   std::uint64_t launches = 0;
   std::uint64_t untimed_launches = 0;
+  std::uint64_t accompanying_launches = 0;  // Those of them whose draw has the time.
   std::optional<Nanoseconds> time_ns;
   TimeBasis time_basis = TimeBasis::measured;
   std::optional<Statistics> unmodified;
@@ -58,6 +61,7 @@ struct KernelSummary {
   std::uint64_t counted_launches = 0;
   std::optional<Remark> skip;  // Set where it should have counts but has none.
   std::vector<Remark> notes;
+  std::vector<store::DriverStatistic> statistics;
   std::vector<store::Twin> twins;
   std::map<std::string, Results> tools;
   std::map<std::string, ToolUse> tool_uses;    // One for each of `tools`.
@@ -67,6 +71,8 @@ struct KernelSummary {
   LoopsByBlock loops;  // Of the first twin.
 
   const Results* hotspots() const;
+  // Empty unless it is a shader.
+  std::optional<wire::Stage> stage() const { return wire::stage_of(mangled_name); }
 };
 
 struct DeviceSummary {
@@ -132,6 +138,7 @@ struct Summary {
   std::vector<RunSummary> runs;
   std::vector<DeviceSummary> devices;
   std::vector<ProcessSummary> processes;
+  std::vector<FrameSummary> frames;
   std::vector<KernelSummary> kernels;
   std::optional<CountedShare> coverage;  // Empty where none was meant to be.
   std::vector<Origin> origins;

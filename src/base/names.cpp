@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -119,13 +120,65 @@ std::string by_operation(std::string_view name, std::size_t width) {
   return fits(lead) ? std::string(lead) + "<" + operation + ">" : operation;
 }
 
+// A SYCL kernel is named after a type, which the runtime may wrap in one of its own.
+std::string sycl_name(std::string_view type) {
+  constexpr std::string_view kOwn = "sycl::_V1::detail::";
+  for (const std::string_view wrapper :
+       {"RoundedRangeKernel<", "RoundedRangeKernelWithKH<", "__pf_kernel_wrapper<"}) {
+    if (!type.starts_with(kOwn) || !type.substr(kOwn.size()).starts_with(wrapper) ||
+        !type.ends_with('>'))
+      continue;
+    std::string_view arguments =
+        trim(type.substr(0, type.size() - 1).substr(kOwn.size() + wrapper.size()));
+    if (const std::size_t comma = last_outer(arguments, ", "); comma != std::string_view::npos)
+      arguments.remove_prefix(comma + 2);
+    return sycl_name(arguments) + " [rounded range]";
+  }
+  // The lambda that takes the handler only submits the kernel.
+  std::string name;
+  while (!type.empty()) {
+    const std::size_t colons = last_outer(type, "::");
+    std::string_view part = colons == std::string_view::npos ? type : type.substr(colons + 2);
+    type = type.substr(0, colons == std::string_view::npos ? 0 : colons);
+    if (part.starts_with("operator()")) continue;
+    if (part.ends_with(" const")) part.remove_suffix(std::string_view(" const").size());
+    std::string plain = without_signature(std::string(part));
+    if (part.starts_with("{lambda(")) {
+      const std::string number(part.substr(part.rfind('#') + 1, part.size() - part.rfind('#') - 2));
+      if (contains(part, "handler&") && !name.starts_with("lambda")) continue;
+      const bool is_only_inner = contains(part, "handler&") && name == "lambda1";
+      if (is_only_inner) name.clear();
+      plain = "lambda" + number;
+    }
+    if (!plain.empty() && part != "(anonymous namespace)")
+      name = name.empty() ? plain : plain.append("::").append(name);
+  }
+  return name;
+}
+
+// From "__omp_offloading_DEVICE_FILE_FUNCTION_lLINE", which may end in "_N" or "_debug__".
+std::optional<std::string> target_region_name(std::string_view name) {
+  constexpr std::string_view kStart = "__omp_offloading_";
+  if (!name.starts_with(kStart)) return std::nullopt;
+  name.remove_prefix(kStart.size());
+  for (int id = 0; id < 2; ++id) name.remove_prefix(name.find('_') + 1);
+  const std::size_t line = name.rfind("_l");
+  if (line == std::string_view::npos) return std::nullopt;
+  const std::string function = without_signature(demangled(std::string(name.substr(0, line))));
+  return function + " [omp target, line " + std::string(name.substr(line + 2)) + "]";
+}
+
 }  // namespace
 
 std::string demangled(const std::string& name) {
+  if (std::optional<std::string> region = target_region_name(name)) return *region;
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> text(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return text ? text.get() : name;
+  if (!text) return name;
+  constexpr std::string_view kOfType = "typeinfo name for ";
+  const std::string_view whole = text.get();
+  return whole.starts_with(kOfType) ? sycl_name(whole.substr(kOfType.size())) : std::string(whole);
 }
 
 std::string short_name(std::string_view name, std::size_t width) {

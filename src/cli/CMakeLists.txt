@@ -35,6 +35,8 @@ set_target_properties(warpglass PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPGLASS_
 # Whoever builds the program wants its agents too.
 add_dependencies(warpglass warpglass-replay warpglass-self-test warpglass-shader warpglass_opencl)
 add_dependencies(warpglass warpglass-meter-cuda warpglass-meter-opencl)
-if(TARGET warpglass_cuda)
-  add_dependencies(warpglass warpglass_cuda)
-endif()
+foreach(agent warpglass_cuda warpglass_vulkan warpglass_level_zero)
+  if(TARGET ${agent})
+    add_dependencies(warpglass ${agent})
+  endif()
+endforeach()

@@ -32,6 +32,7 @@ warpglass_library(
   host/unwinder.cpp
   importer.cpp
   isa_dump.cpp
+  label_index.cpp
   late_starts.cpp
   launch_notes.cpp
   live_runs.cpp

@@ -52,6 +52,15 @@ void add_opencl(const fs::path& agent, const std::string& program, Variables& va
   }
 }
 
+// Every loader looks for implicit layers there, and needs nothing else to load them.
+void add_vulkan(const fs::path& agent, Variables& variables) {
+  constexpr const char* kDataFolders = "XDG_DATA_DIRS";
+  const std::string ours = agent.parent_path() / "share";
+  const std::string theirs =
+      base::environment(kDataFolders).value_or("/usr/local/share:/usr/share");
+  variables[kDataFolders] = theirs.starts_with(ours + ":") ? theirs : ours + ":" + theirs;
+}
+
 void inject(const std::string& host, const char* variable, const fs::path& agent,
             Variables& variables, std::vector<store::Notice>& notices) {
   variables[variable] = agent;
@@ -86,6 +95,8 @@ Variables agent_variables(const std::string& program, std::vector<store::Notice>
   } else {
     add_opencl(*opencl, program, variables, notices);
   }
+  if (const std::optional<fs::path> vulkan = find_agent(wire::Api::vulkan))
+    add_vulkan(*vulkan, variables);
   if (const std::optional<fs::path> cuda = find_agent(wire::Api::cuda)) {
     inject("CUDA", kInjectionVariable, *cuda, variables, notices);
     inject("NVTX", kNvtxVariable, *cuda, variables, notices);

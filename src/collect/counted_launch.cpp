@@ -38,6 +38,7 @@ engine::RawLaunch MappedLaunch::raw() const {
                         .words = words_,
                         .number = launch_.number,
                         .device = launch_.device};
+  if ((command.traits & wire::kCountsItsLanes) != 0) raw.shape.lanes = {0, 0, 0};
   if (!launch_.recorded) return raw;
   const std::string_view control = launch_.recorded.trailing<wire::RecordedRecord>();
   if (control.size() >= sizeof(wire::ProbeControl)) {

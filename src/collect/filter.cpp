@@ -9,6 +9,7 @@
 #include "base/names.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "wire/shader.h"
 
 namespace warpglass::collect {
 namespace {
@@ -80,10 +81,10 @@ void read_value(FilterTerm& term) {
     }
     term.number = std::stoull(plain);
   } else if (term.key == Key::type) {
-    const Words types{"cs", "vs", "hs", "ds", "gs", "ps"};
-    if (std::find(types.begin(), types.end(), plain) == types.end()) {
+    if (std::ranges::count(wire::kStages, plain, &wire::StageFacts::type) == 0) {
       reject(term.text, "has the unknown type " + quoted,
-             "OpenCL and CUDA kernels are CS; the others are VS, HS, DS, GS and PS");
+             "kernels and compute shaders are CS; the other stages are VS, HS, DS, GS, PS, AS, MS "
+             "and RT");
     }
     term.value = plain;
   } else if (term.key == Key::name) {
@@ -195,7 +196,8 @@ std::optional<bool> FilterTerm::matches(const KernelTraits& kernel) const {
     case Key::hash:
       return kernel.hash == number;
     case Key::type:
-      return value == "cs";
+      return value ==
+             wire::facts_of(wire::stage_of(kernel.name).value_or(wire::Stage::compute)).type;
     case Key::simd:
       break;
   }

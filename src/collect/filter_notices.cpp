@@ -45,7 +45,8 @@ std::string remedy_for(std::span<const FilterTerm> terms, std::span<const Kernel
   const std::vector<std::string> names = names_of(kernels, false);
   for (const FilterTerm& term : terms) {
     if (term.key == Key::simd) return "simd is 32 on NVIDIA GPUs, and 1 on a device without warps";
-    if (term.key == Key::type) return "OpenCL and CUDA kernels have the type CS";
+    if (term.key == Key::type)
+      return "kernels have the type CS, and a shader's name ends in its stage";
     if (term.key == Key::hash) return "a hash changes with the kernel's code and build options";
     if (std::find(names.begin(), names.end(), term.value) != names.end()) continue;
     if (const std::string near = base::suggestion(term.value, names); !near.empty()) {

@@ -60,6 +60,15 @@ void add_agent_reports(SpoolSurvey& survey, Catalog& catalog) {
   }
 }
 
+void add_statistics(SpoolSurvey& survey, Catalog& catalog, store::Writer& writer) {
+  for (const Record record : survey.rare[wire::RecordType::statistic]) {
+    const auto& each = record.as<wire::StatisticRecord>();
+    writer.add(store::DriverStatistic{survey.kernel_id(each.kernel, catalog),
+                                      survey.name(each.executable, ""), survey.name(each.name),
+                                      survey.name(each.description, ""), survey.name(each.value)});
+  }
+}
+
 void add_spool_faults(const SpoolSurvey& survey, bool cut_short, Catalog& catalog) {
   const wire::SpoolHeader& header = survey.spool.header();
   catalog.tally({"dropped_records", "records dropped for want of disk space: {}",
@@ -107,13 +116,16 @@ void Importer::import(const SpoolReader& spool, int pass) {
   survey.ranges.add_waits(survey.waits, survey.origins.backward_threads());
   survey.ranges.write(writer_, process, survey.known());
 
+  LabelIndex labels(survey, names_);
   const TimelineTally tally =
-      write_timeline(survey, queues, {process, call_ids_}, writer_, catalog_, counted_);
+      write_timeline(survey, queues, labels, {process, call_ids_}, writer_, catalog_, counted_);
+  labels.write(writer_, process);
   call_ids_ += spool.positions();
   saw_calls_ = saw_calls_ || tally.has_calls;
   saw_commands_ = saw_commands_ || tally.commands_by_state != TimelineTally().commands_by_state;
 
   add_agent_reports(survey, catalog_);
+  add_statistics(survey, catalog_, writer_);
   add_spans(survey, process, writer_);
   add_spool_faults(survey, description_.cut_short(spool.header()), catalog_);
   if (pass == 1) add_command_faults(tally, catalog_);  // Only the first pass gives times.

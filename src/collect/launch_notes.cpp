@@ -38,7 +38,10 @@ void note_scope(const engine::TwinManifest& twin, std::vector<std::string>& note
   describe_range("core", scope.cores, ranges);
   describe_range("warp slot", scope.slots, ranges);
   if (!ranges.empty()) notes.push_back("Only this scope was measured: " + ranges + ".");
-  if (scope != twin.settings.scope) {
+  if (scope.groups != twin.settings.scope.groups) {
+    notes.emplace_back("This stage has no groups, so --thread-group-scope has no effect.");
+  }
+  if (scope.cores != twin.settings.scope.cores || scope.slots != twin.settings.scope.slots) {
     notes.emplace_back(
         "Probes cannot tell this device's cores apart, so --hw-profile-scope has no effect.");
   }

@@ -29,7 +29,7 @@ fs::path name_of_pass(int pass) {
 bool RunDescription::cut_short(const wire::SpoolHeader& header) const {
   const bool still_runs = run.wall_ns && !run.exit_status;
   const bool flushed_all = paused_ns && header.awaits_device == 0 &&
-                           (header.api == wire::Api::opencl || header.flushed_ns > *paused_ns);
+                           (header.api != wire::Api::cuda || header.flushed_ns > *paused_ns);
   return header.closed_ns == 0 && !still_runs && !flushed_all;
 }
 

@@ -26,7 +26,8 @@ bool is_sound(const wire::RecordHeader& header) {
   return fits_one_of<CallRecord, CommandRecord, TimingRecord, NameRecord, DeviceRecord, QueueRecord,
                      KernelRecord, LaunchedKernelRecord, CountsRecord, SkipRecord, OverheadRecord,
                      NoticeRecord, RangeRecord, RangeEndRecord, PythonSiteRecord, OriginRecord,
-                     SpanRecord, RecordedRecord>(header);
+                     SpanRecord, RecordedRecord, LabelRecord, LabelledRecord, StatisticRecord>(
+      header);
 }
 
 // Headers are stored last, by a process that may still be writing.

@@ -37,6 +37,8 @@ void SpoolSurvey::add(Record record, std::size_t chunk) {
       return counts.add(record, chunk);
     case Type::recorded:
       return recorded.add(record, chunk);
+    case Type::labelled:
+      return labelled.add(record, chunk);
     case Type::origin:
     case Type::python_site:
       return origins.add(record, chunk);

@@ -51,6 +51,7 @@ class SpoolSurvey {
   RecordIndex launched;
   RecordIndex counts;
   RecordIndex recorded;
+  RecordIndex labelled;
   SpoolNames names;
   OriginIndex origins;
   RangeIndex ranges;

@@ -18,9 +18,14 @@ using store::Id;
 
 class TimelineRows {
  public:
-  TimelineRows(SpoolSurvey& survey, SpoolQueues& queues, SpoolIds ids, Catalog& catalog,
-               CountedLaunches& counted)
-      : survey_(survey), queues_(queues), ids_(ids), catalog_(catalog), counted_(counted) {}
+  TimelineRows(SpoolSurvey& survey, SpoolQueues& queues, LabelIndex& labels, SpoolIds ids,
+               Catalog& catalog, CountedLaunches& counted)
+      : survey_(survey),
+        queues_(queues),
+        labels_(labels),
+        ids_(ids),
+        catalog_(catalog),
+        counted_(counted) {}
 
   TimelineTally write(store::Writer& writer) {
     store::IntegerTable& calls = writer.integer_table(store::Call::kTable);
@@ -100,6 +105,8 @@ class TimelineRows {
     if (const Record timing = survey_.timings.find(command.id)) {
       set_times(row, record, timing.as<wire::TimingRecord>());
     }
+    if ((command.traits & wire::kAccompanies) != 0) row.state = CommandState::accompanying;
+    if (const auto scope = labels_.add_command(command.id, row)) row.scope = scope;
     command.kind == wire::CommandKind::launch ? set_launch(row, record) : set_ends(row, record);
     return row;
   }
@@ -114,6 +121,8 @@ class TimelineRows {
   }
 
   void set_times(store::Command& row, Record command, const wire::TimingRecord& timing) {
+    row.state = CommandState::untimed;
+    if (timing.status == wire::TimingRecord::kUntimed) return;
     row.status = timing.status;
     row.state = timing.status != 0 ? CommandState::failed : CommandState::absurd;
     const std::optional<HostSpan> span = queues_.place(command);
@@ -133,9 +142,10 @@ class TimelineRows {
     tally_resources(row, record.trailing<wire::CommandRecord>());
     row.instrumented = SpoolSurvey::is_instrumented(command);
     const std::uint64_t number = ++launches_[kernel];
-    if (!row.instrumented) return;
+    if (!row.instrumented || (command.traits & wire::kWentUnread) != 0) return;
     Record counts = survey_.counts.find(command.call);
-    if (!counts && is_cuda()) counts = survey_.counts.find(command.id);
+    if (!counts && survey_.spool.header().api != wire::Api::opencl)
+      counts = survey_.counts.find(command.id);
     if (counts && row.state != CommandState::failed) {
       const auto& [call, twin] = counts.as<wire::CountsRecord>();
       counted_[{kernel, twin}].push_back({&survey_.spool, record, counts,
@@ -168,6 +178,7 @@ class TimelineRows {
 
   SpoolSurvey& survey_;
   SpoolQueues& queues_;
+  LabelIndex& labels_;
   const SpoolIds ids_;
   Catalog& catalog_;
   CountedLaunches& counted_;
@@ -180,9 +191,10 @@ class TimelineRows {
 
 }  // namespace
 
-TimelineTally write_timeline(SpoolSurvey& survey, SpoolQueues& queues, SpoolIds ids,
-                             store::Writer& writer, Catalog& catalog, CountedLaunches& counted) {
-  return TimelineRows(survey, queues, ids, catalog, counted).write(writer);
+TimelineTally write_timeline(SpoolSurvey& survey, SpoolQueues& queues, LabelIndex& labels,
+                             SpoolIds ids, store::Writer& writer, Catalog& catalog,
+                             CountedLaunches& counted) {
+  return TimelineRows(survey, queues, labels, ids, catalog, counted).write(writer);
 }
 
 }  // namespace warpglass::collect

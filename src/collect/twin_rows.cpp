@@ -7,7 +7,8 @@
 namespace warpglass::collect {
 namespace {
 
-// A native twin counts in 32-bit registers, which a loop needs about this long to fill.
+// A native twin, or a shader's, counts in 32-bit registers, which a loop needs about this long to
+// fill.
 constexpr store::Nanoseconds kCounterWrapNs = 8'000'000'000;
 // It adds up a lane's cycles in 31 bits.
 constexpr store::Nanoseconds kSpanWrapNs = 1'000'000'000;
@@ -58,7 +59,8 @@ void TwinRows::finish(LossTotals& losses) {
   for (const auto& [tool, failure] : failures_) {
     writer_.add_note(twin, tool, "Switched off, because " + failure.reason + ".");
   }
-  if (manifest_.kernel.level == Level::native) warn_of_limits();
+  if (manifest_.kernel.level == Level::native || wire::stage_of(manifest_.kernel.name))
+    warn_of_limits();
 }
 
 void TwinRows::store_tool(store::Id twin, Finished& finished, const LaunchIds& ids) {
@@ -101,7 +103,7 @@ void TwinRows::warn_of_limits() {
                            kernel,
                        remedy});
     }
-    if (launch.duration_ns > kSpanWrapNs && has_spans) {
+    if (launch.duration_ns > kSpanWrapNs && has_spans && manifest_.kernel.level == Level::native) {
       catalog_.notice({"span_wrap",
                        "a lane's sum of cycles could have wrapped in a timed launch that ran for "
                        "over 1 s, so cycles may be too low for " +

@@ -8,6 +8,7 @@ warpglass_library(
   frequency.cpp
   grid.cpp
   launch_reader.cpp
+  level_zero_frontend.cpp
   lifetimes.cpp
   lockstep.cpp
   manifest.cpp
@@ -21,9 +22,11 @@ warpglass_library(
   recorded_counts.cpp
   routes.cpp
   twin.cpp
+  vulkan_frontend.cpp
   whole_warps.cpp
   LINK
   wg_compile
+  wg_isa_common
   wg_model
   wg_sass
   wg_spirv

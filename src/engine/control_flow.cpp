@@ -115,7 +115,8 @@ std::vector<bool> recursive_functions(const Kernel& kernel) {
 std::vector<bool> exiting_functions(const Kernel& kernel) {
   std::vector<FunctionId> exiting;
   for (const Edge& edge : kernel.edges) {
-    if (edge.kind == EdgeKind::exit) exiting.push_back(kernel.blocks[edge.from].function);
+    if (!edge.to && edge.kind != EdgeKind::ret)
+      exiting.push_back(kernel.blocks[edge.from].function);
   }
   for (const Block& block : kernel.blocks) {
     if (calls_unknown_code(block)) exiting.push_back(block.function);

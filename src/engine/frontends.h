@@ -1,4 +1,4 @@
-// From what an agent sent to a decoded kernel, one function for each API. Both throw base::Error.
+// From what an agent sent to a decoded kernel, one function for each API. All throw base::Error.
 #pragma once
 
 #include <memory>
@@ -22,6 +22,12 @@ std::unique_ptr<isa::Rewriter> open_nvidia_opencl_kernel(const wire::OpenClProgr
 std::unique_ptr<isa::Rewriter> open_cuda_kernel(const wire::CudaModule& module,
                                                 const std::string& kernel,
                                                 const base::Cache& cache);
+
+std::unique_ptr<isa::Rewriter> open_shader(const wire::VulkanShader& shader,
+                                           const std::string& name);
+
+std::unique_ptr<isa::Rewriter> open_level_zero_kernel(const wire::LevelZeroModule& module,
+                                                      const std::string& kernel);
 
 // What nvdisasm prints for some functions of a cubin.
 std::string list_functions(const std::string& cubin, const std::string& symbols,

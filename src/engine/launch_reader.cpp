@@ -43,6 +43,16 @@ std::uint64_t wanted_bytes(const TwinManifest& twin, const Grid& grid, const Lau
   return std::max(2 * lifetimes, reserved + records) * kWordBytes;
 }
 
+// A draw or an indirect launch has its size only once it has run.
+LaunchShape shape_of(const TwinManifest& twin, const RawLaunch& raw) {
+  if (raw.shape.total_lanes() != 0) return raw.shape;
+  if (const auto told = raw.control ? raw.control->told_lanes() : std::nullopt)
+    return {*told, raw.shape.group};
+  const auto entry = std::ranges::find(twin.counters, isa::Site::entry, &isa::Counter::site);
+  const auto index = static_cast<std::size_t>(entry - twin.counters.begin());
+  return index < raw.counters.size() ? LaunchShape{{raw.counters[index], 1, 1}} : raw.shape;
+}
+
 }  // namespace
 
 TwinReader::TwinReader(const TwinManifest& twin, const Probes& asked)
@@ -58,8 +68,9 @@ TwinReader::TwinReader(const TwinManifest& twin, const Probes& asked)
 LaunchReader::LaunchReader(const TwinReader& twin, const RawLaunch& raw)
     : twin_(twin), kernel_(twin.manifest.kernel) {
   const Demand& demand = twin.demand;
-  launch_ = twin.solver ? twin.solver->solve(raw.shape, raw.counters, twin.probes)
-                        : Launch{&kernel_, raw.shape};
+  const LaunchShape shape = shape_of(twin.manifest, raw);
+  launch_ =
+      twin.solver ? twin.solver->solve(shape, raw.counters, twin.probes) : Launch{&kernel_, shape};
   launch_.number = raw.number;
   launch_.device = raw.device;
   launch_.warps_are_modelled = demand.models_warps;
@@ -67,12 +78,12 @@ LaunchReader::LaunchReader(const TwinReader& twin, const RawLaunch& raw)
   // Also where the program gave a size: the launch may be narrower than one group.
   if (raw.control && raw.control->group[0] != 0) launch_.shape.group = raw.control->group;
   grid_ = Grid::of(launch_.shape);
-  if (!grid_) launch_.shape = raw.shape;
+  if (!grid_) launch_.shape = shape;
   Coverage& coverage = launch_.coverage;
   if (grid_) coverage.groups = grid_->groups_in(twin.manifest.recording.scope);
   coverage.recorded_groups = sampled_groups_ = coverage.groups;
   if (demand.models_warps) launch_.counts.clear();
-  if (twin.needs_records || demand.lifetimes) open_buffer(raw);
+  if ((twin.needs_records || demand.lifetimes) && shape.total_lanes() > 0) open_buffer(raw);
   if (!demand.reads_records()) return;
 
   coverage.recorded_groups = sampled_groups_;

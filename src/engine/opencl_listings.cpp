@@ -8,7 +8,7 @@ namespace warpglass::engine {
 
 Listings list_opencl_twin(const std::string& original_code, const wire::TwinCode& twin) {
   isa::spirv::Module module = isa::spirv::parse(isa::spirv::to_words(original_code));
-  isa::spirv::normalize(module, twin.kernel);
+  if (!module.is_shader()) isa::spirv::normalize(module, twin.kernel);
   const std::string original = isa::spirv::serialize(module);
   if (twin.format == wire::CodeFormat::spir) {
     return {compile::list_spir(compile::to_spir(original)), compile::list_spir(twin.code), ".ll"};

@@ -62,7 +62,6 @@ std::vector<isa::RecordSite> sites_for(const Kernel& kernel, const Demand& deman
 void plan_recording(const Kernel& kernel, std::span<const Demand> demands, const Settings& settings,
                     Plan& plan) {
   isa::Recording& recording = plan.recording;
-  recording.scope = settings.scope;
   if (!kernel.warp_slots) recording.scope.cores = recording.scope.slots = {};
   // A scope is the user's own sample, which ours might miss altogether.
   bool may_sample = recording.scope.is_whole();
@@ -105,6 +104,7 @@ bool slices_counts(const Kernel& kernel, const Demand& demand, const Settings& s
 Plan plan_twin(const Kernel& kernel, std::span<const Demand> demands, const Settings& settings,
                PlanOptions options) {
   Plan plan;
+  if (options.has_groups) plan.recording.scope = settings.scope;
   plan_recording(kernel, demands, settings, plan);
   const bool records = plan.recording.needs_room();
   plan.counts_flow = !records || std::any_of(demands.begin(), demands.end(), needs_flow);
@@ -116,7 +116,7 @@ Plan plan_twin(const Kernel& kernel, std::span<const Demand> demands, const Sett
                            all.timed_blocks().empty() && all.timed_instructions().empty();
   plan.counters = place_counters(
       kernel, all, only_counts && options.may_count_whole_warps && !options.group_is_unknown);
-  if (has_scope) {
+  if (has_scope || options.counts_its_lanes) {
     plan.counters.push_back({isa::Site::entry, 0, isa::Unit::lanes});
     if (kernel.warp_size) plan.counters.push_back({isa::Site::entry, 0, isa::Unit::warps});
   } else if (options.group_is_unknown) {

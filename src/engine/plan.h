@@ -21,6 +21,8 @@ struct Plan {
 struct PlanOptions {
   bool may_count_whole_warps = false;
   bool group_is_unknown = false;
+  bool counts_its_lanes = false;  // These two as in isa::Rewriter.
+  bool has_groups = true;
 };
 
 Plan plan_twin(const Kernel& kernel, std::span<const Demand> demands, const Settings& settings,

@@ -13,6 +13,8 @@ std::unique_ptr<isa::Rewriter> open_kernel(const wire::TwinRequest& request,
                                            const base::Cache& cache) {
   if (request.opencl) return open_opencl_kernel(*request.opencl, request.kernel, cache);
   if (request.cuda) return open_cuda_kernel(*request.cuda, request.kernel, cache);
+  if (request.vulkan) return open_shader(*request.vulkan, request.kernel);
+  if (request.level_zero) return open_level_zero_kernel(*request.level_zero, request.kernel);
   throw base::Error("the request for a twin holds no code");
 }
 
@@ -24,7 +26,8 @@ Twin make_twin(const wire::TwinRequest& request, const std::function<Demands(con
   const Kernel& kernel = rewriter->kernel();
   Demands asked = ask ? ask(kernel) : Demands();
   Plan plan = plan_twin(kernel, asked.demands, settings,
-                        {rewriter->counts_whole_warps(), request.group_is_unknown});
+                        {rewriter->counts_whole_warps(), request.group_is_unknown,
+                         rewriter->counts_its_lanes(), rewriter->has_groups()});
 
   const std::string identity =
       base::digest({rewriter->original_code(), kernel.name, rewriter->target(),

@@ -33,7 +33,7 @@ enum class Site : std::uint8_t {
   departure,    // Whole warps that leave their copy before a block's last instruction.
   arrival,      // Whole warps that come back to it after a block's last instruction.
   instruction,  // For cycles: from the instruction's start until its result has arrived.
-  entry,        // Lanes or warps that start. Only under a scope, which the launch's size ignores.
+  entry,        // Lanes or warps that start. Only where the launch's size does not tell.
 };
 
 struct Counter {
@@ -72,6 +72,10 @@ class Rewriter {
   virtual std::string target() const = 0;
   // Whether `rewrite` takes counters of whole warps, and gains by them.
   virtual bool counts_whole_warps() const { return false; }
+  // Whether its launches' sizes may be unknown, so that it must count the lanes that start.
+  virtual bool counts_its_lanes() const { return false; }
+  // Without groups, no scope applies.
+  virtual bool has_groups() const { return true; }
   // A twin that behaves like the kernel, and leaves counters[i] in counter i of its buffer. Of its
   // wire::RecordLayout it sets what it keeps, but no sizes.
   virtual wire::TwinCode rewrite(std::span<const Counter> counters,

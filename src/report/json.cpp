@@ -62,6 +62,26 @@ Json twin_json(const store::Twin& twin) {
           {"launches", twin.launches}};
 }
 
+Json statistic_json(const store::DriverStatistic& each) {
+  const Json number = Json::parse(each.value, nullptr, false);
+  return {{"executable", each.executable},
+          {"name", each.name},
+          {"description", each.description},
+          {"value", number.is_number() || number.is_boolean() ? number : Json(each.value)}};
+}
+
+Json frames_json(const FrameSummary& frames) {
+  Json timing = statistics_json(frames.unmodified);
+  if (frames.unmodified) timing["p99_ns"] = frames.p99_ns;
+  return {{"run", frames.run},
+          {"pid", frames.pid},
+          {"swapchain", frames.swapchain},
+          {"count", frames.frames()},
+          {"per_second", or_null(frames.per_second())},
+          {"timing", timing},
+          {"instrumented_timing", statistics_json(frames.counted)}};
+}
+
 Json remark_json(const Remark& remark) {
   return {{"text", remark.text}, {"remedy", or_null(remark.remedy)}};
 }
@@ -152,6 +172,7 @@ Json kernel_outline(const KernelSummary& kernel, const std::vector<Origin>& orig
           {"short_name", short_name(kernel.name, kShortNameWidth)},
           {"mangled_name", kernel.mangled_name},
           {"api", kernel.api},
+          {"stage", kernel.stage() ? Json(wire::facts_of(*kernel.stage()).name) : Json()},
           {"code_hash", hash_json(kernel.code_hash)},
           {"hash", hash_json(kernel.hash)},
           {"launches", kernel.launches},
@@ -166,6 +187,7 @@ Json kernel_outline(const KernelSummary& kernel, const std::vector<Origin>& orig
           {"notes", list_of(kernel.notes, remark_json)},
           {"origins", list_of(kernel.origins, portion_json)},
           {"twins", list_of(kernel.twins, twin_json)},
+          {"driver_statistics", list_of(kernel.statistics, statistic_json)},
           {"counts", counts_json(kernel)},
           {"lines", list_of(kernel.lines, line_json)}};
 }
@@ -251,7 +273,8 @@ Json caveat_json(const Caveat& caveat) {
 Json commands_json(const Summary& summary) {
   using enum store::CommandState;
   Json commands;
-  for (const store::CommandState state : {completed, incomplete, failed, absurd}) {
+  for (const store::CommandState state :
+       {completed, incomplete, failed, absurd, untimed, accompanying}) {
     const auto found = summary.commands.find(state);
     commands[std::string(name_of(state))] = found == summary.commands.end() ? 0 : found->second;
   }
@@ -266,6 +289,7 @@ Json head_json(const Summary& summary, const Job* job) {
           {"caveats", list_of(summary.caveats, caveat_json)},
           {"devices", list_of(summary.devices, device_json)},
           {"processes", list_of(summary.processes, process_json)},
+          {"frames", list_of(summary.frames, frames_json)},
           {"commands", commands_json(summary)},
           {"overhead_ns", summary.overhead_ns},
           {"coverage", coverage_json(summary.coverage)},

@@ -166,6 +166,13 @@ void add_kernel_table(Page& page, const Summary& summary, const std::vector<std:
   page.table(columns_for(widths), std::move(rows), true);
   page.rest(labels.size(), most, "kernel", "kernels");
   if (summary.coverage) add_coverage(page, *summary.coverage);
+  if (std::ranges::any_of(summary.kernels, [](const KernelSummary& each) {
+        return each.accompanying_launches > 0;
+      })) {
+    page.aside(
+        "A draw's whole time is in the row of its last stage, and a ray trace's in its .rgen.",
+        "  ");
+  }
   if (any_marked) page.aside(legend_of("slowed"), "  ");
 }
 

@@ -47,7 +47,8 @@ Tracks::Key Tracks::key_of(const Event& event) {
   if (event.type == Event::Type::call) return key(Kind::calls, thread);
   if (event.type == Event::Type::command) return key(Kind::commands, event.queue.value_or(0));
   if (event.type == Event::Type::overhead) return key(Kind::overheads, thread);
-  return event.kind == "start_end" ? key(Kind::free_ranges, 0) : key(Kind::nested_ranges, thread);
+  return event.kind == "start_end" || event.kind == "label" ? key(Kind::free_ranges, 0)
+                                                            : key(Kind::nested_ranges, thread);
 }
 
 std::string Tracks::name_of(const Key& key, const Event& event) const {

@@ -136,7 +136,7 @@ void write_devices_text(std::ostream& out, const std::vector<ListedDevice>& devi
   for (const auto& [number, key, device, roofs] : devices) {
     page.gap();
     page.heading(fmt::format("{}: {}", number, device.name),
-                 device.api == "cuda" ? "  CUDA" : "  OpenCL");
+                 "  " + std::string(store::title_of_api(device.api)));
     page.aside(fmt::format("{}, {}, {}", format_count(device.cores.value_or(0), "core", "cores"),
                            device.driver, key),
                "  ");

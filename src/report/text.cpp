@@ -92,6 +92,32 @@ std::string time_or_dash(const std::optional<Statistics>& times, Nanoseconds Sta
   return times ? format_time(*times.*figure) : "-";
 }
 
+std::string describe_frames(const FrameSummary& frames) {
+  std::string text = format_count(frames.frames(), "frame", "frames");
+  if (const std::optional<Statistics>& times = frames.unmodified) {
+    text += fmt::format(", {:.1f} a second: median {}, p95 {}, p99 {}, longest {}",
+                        frames.per_second().value_or(0), format_time(times->median_ns),
+                        format_time(times->p95_ns), format_time(frames.p99_ns),
+                        format_time(times->max_ns));
+  }
+  if (frames.counted) {
+    text += fmt::format("; {} counted, at a median of {}", format_exact(frames.counted->samples),
+                        format_time(frames.counted->median_ns));
+  }
+  return text;
+}
+
+void add_statistics(Page& page, const KernelSummary& kernel) {
+  std::map<std::string, std::string> by_executable;
+  for (const store::DriverStatistic& each : kernel.statistics) {
+    std::string& list = by_executable[each.executable];
+    list += (list.empty() ? "" : ", ") + each.name + " " + each.value;
+  }
+  for (const auto& [executable, list] : by_executable) {
+    page.paragraph("  driver: ", fmt::format("{}: {}", executable, list), Style::faint, kEvery);
+  }
+}
+
 // All that is known of one kernel.
 void add_details(Page& page, const Summary& summary, const KernelSummary& kernel,
                  const std::string& label, std::size_t instructions) {
@@ -110,6 +136,7 @@ void add_details(Page& page, const Summary& summary, const KernelSummary& kernel
   if (kernel.hash != 0) {
     page.paragraph("  hash:   ", fmt::format("{:016x}", kernel.hash), Style::faint, kEvery);
   }
+  add_statistics(page, kernel);
   add_origins(page, summary, kernel);
   add_occupancy(page, kernel);
 }
@@ -193,11 +220,15 @@ class TextReport {
     for (const DeviceSummary& each : first(used, limits_.places)) {
       const std::string share = describe_busy_share(summary_.runs[each.run], each);
       const std::size_t room = std::max(page_.width() - share.size(), std::size_t{44}) - 36;
-      page_.line(fmt::format(
-          "  {} ({}) was busy for {}{}", clip_end(printable(each.device.name), room),
-          each.device.api == "cuda" ? "CUDA" : "OpenCL", format_time(each.busy_ns), share));
+      page_.line(
+          fmt::format("  {} ({}) was busy for {}{}", clip_end(printable(each.device.name), room),
+                      store::title_of_api(each.device.api), format_time(each.busy_ns), share));
     }
     page_.rest(used.size(), limits_.places, "device", "devices");
+    for (const FrameSummary& each : first(summary_.frames, limits_.places)) {
+      page_.paragraph("  ", describe_frames(each), Style::plain, kEvery);
+    }
+    page_.rest(summary_.frames.size(), limits_.places, "swapchain", "swapchains");
   }
 
   void add_copies() {

@@ -115,7 +115,7 @@ class StretchReader {
 
   void add_command(std::vector<Activity>& rows) {
     const auto command = commands_.row<Command>();
-    if (command.kind >= CommandKind::other) return;
+    if (command.kind >= CommandKind::other || command.state == CommandState::accompanying) return;
     const bool has_call = command.call && calls_.find(*command.call);
     if (!has_call && !command.start_ns) return;
     const Call call = has_call ? calls_.row<Call>() : Call{.start_ns = *command.start_ns};

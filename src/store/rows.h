@@ -22,12 +22,18 @@ using wire::SpanKind;
 
 enum class CommandState : std::uint8_t {
   completed,
-  incomplete,  // Never seen to end.
-  failed,      // The driver reported an error, or gave no times.
-  absurd,      // It ended, but its times cannot be right.
+  incomplete,    // Never seen to end.
+  failed,        // The driver reported an error, or gave no times.
+  absurd,        // It ended, but its times cannot be right.
+  untimed,       // It ended, where the API lets nobody time it.
+  accompanying,  // An earlier stage of a draw, whose time is that of its last stage.
 };
+inline constexpr std::size_t kCommandStates =
+    static_cast<std::size_t>(CommandState::accompanying) + 1;
 
 std::string_view name_of(wire::Api api);
+// As people write it, from the name that a result has for it.
+std::string_view title_of_api(std::string_view api);
 std::string_view name_of(CallKind kind);
 std::string_view name_of(CommandKind kind);
 std::string_view name_of(CommandState state);
@@ -281,6 +287,21 @@ struct Skip {
   std::string remedy;
 
   static auto fields(auto& r) { return std::tie(r.kernel, r.reason, r.remedy); }
+};
+
+// What the driver says of its machine code for a kernel. One executable may hold several stages.
+struct DriverStatistic {
+  static constexpr const char* kTable = "driver_statistics";
+  static constexpr bool kOlderFilesLackIt = true;
+  Id kernel = 0;
+  std::string executable;
+  std::string name;
+  std::string description;
+  std::string value;
+
+  static auto fields(auto& r) {
+    return std::tie(r.kernel, r.executable, r.name, r.description, r.value);
+  }
 };
 
 struct Twin {

@@ -48,6 +48,8 @@ CREATE TABLE host_samples (thread INT, first_tick INT, ticks INT, state INT, sta
 CREATE TABLE host_limits (code TEXT, text TEXT, remedy TEXT);
 
 CREATE TABLE skips (kernel INT, reason TEXT, remedy TEXT);
+CREATE TABLE driver_statistics (kernel INT, executable TEXT, name TEXT, description TEXT,
+  value TEXT);
 CREATE TABLE twins (id INTEGER PRIMARY KEY, kernel INT, code INT, isa TEXT, level TEXT,
   warp_size INT, launches INT);
 CREATE TABLE code (id INTEGER PRIMARY KEY, bytes BLOB);

@@ -10,6 +10,8 @@
 #include <tuple>
 #include <vector>
 
+#include "wire/shader.h"
+
 namespace warpglass::wire {
 
 enum class CodeFormat : std::uint8_t {
@@ -103,6 +105,32 @@ struct CudaModule {
   static auto fields(auto& self) { return std::tie(self.cubin_path, self.digest); }
 };
 
+struct VulkanShader {
+  std::string code;
+  std::string entry;
+  Stage stage = Stage::compute;
+  std::vector<SpecializationConstant> constants;
+  std::string directory;  // The current one, which relative paths of sources start from.
+  ShaderTarget target;
+
+  static auto fields(auto& self) {
+    return std::tie(self.code, self.entry, self.stage, self.constants, self.directory, self.target);
+  }
+};
+
+struct LevelZeroModule {
+  std::string code;  // SPIR-V, or a native binary that may hold some.
+  std::string options;
+  std::vector<SpecializationConstant> constants;
+  std::string directory;
+  bool has_int64_atomics = false;
+
+  static auto fields(auto& self) {
+    return std::tie(self.code, self.options, self.constants, self.directory,
+                    self.has_int64_atomics);
+  }
+};
+
 // What a capture needs beside the OpenClProgram.
 struct CaptureRequest {
   std::string binary;  // Only of a program that has no source or SPIR-V.
@@ -114,7 +142,7 @@ struct CaptureRequest {
   }
 };
 
-// Exactly one of `opencl` and `cuda` is set.
+// Exactly one of `opencl`, `cuda`, `vulkan` and `level_zero` is set.
 struct TwinRequest {
   std::string kernel;
   // Only warms the cache: the agent has hung up and will ask again when the kernel is launched.
@@ -126,10 +154,12 @@ struct TwinRequest {
   // Asks for no twin, but that the program be saved: see capture.h.
   std::optional<CaptureRequest> capture;
   std::uint64_t code_hash = 0;  // As in its KernelRecord.
+  std::optional<VulkanShader> vulkan;
+  std::optional<LevelZeroModule> level_zero;
 
   static auto fields(auto& self) {
     return std::tie(self.kernel, self.prepare_only, self.opencl, self.cuda, self.group_is_unknown,
-                    self.capture, self.code_hash);
+                    self.capture, self.code_hash, self.vulkan, self.level_zero);
   }
 };
 
@@ -190,7 +220,8 @@ struct AddressPatch {
 // A cubin twin's name is the original's with this added.
 inline constexpr std::string_view kTwinSuffix = "$warpglass";
 
-// An instrumented kernel. It takes the original's arguments, then the counter buffer.
+// An instrumented kernel. It takes the original's arguments, then the counter buffer; for a shader,
+// see shader.h.
 struct TwinCode {
   CodeFormat format = CodeFormat::spirv;
   std::string code;
@@ -198,7 +229,7 @@ struct TwinCode {
   CounterLayout layout;
   std::uint32_t buffer_argument = 0;  // The index of the counter buffer's argument.
 
-  std::string build_options;    // OpenCL: for clBuildProgram.
+  std::string build_options;    // OpenCL and Level Zero.
   std::uint32_t registers = 0;  // OpenCL, for a cubin: of each lane.
   std::uint32_t original_registers = 0;
 
@@ -206,10 +237,13 @@ struct TwinCode {
   std::vector<AddressPatch> patches;         // CUDA.
   std::vector<std::string> constants;        // CUDA: variables to copy over before each launch.
 
+  bool delays_depth_test = false;  // Vulkan: hidden fragments run it, unlike the original.
+
   static auto fields(auto& self) {
     return std::tie(self.format, self.code, self.kernel, self.layout, self.buffer_argument,
                     self.build_options, self.registers, self.original_registers,
-                    self.buffer_argument_offset, self.patches, self.constants);
+                    self.buffer_argument_offset, self.patches, self.constants,
+                    self.delays_depth_test);
   }
 };
 

@@ -52,9 +52,22 @@ struct ProbeControl {
   std::uint64_t cut_words = 0;
   std::uint64_t cut_records = 0;
 
+  // For shaders alone, whose lifetimes and records lie apart from the rest.
+  std::uint64_t data_address = 0;
+  std::uint64_t tickets = 0;              // Taken so far; see kTicketsInGroup.
+  std::array<std::uint32_t, 3> groups{};  // Of a dispatch, as its first group tells.
+  std::uint32_t unused = 0;
+
   // Only groups in the sample make records.
   bool samples(std::uint32_t group_index) const {
     return (group_index >> kSampleRunBits) * kSampleFactor <= sample_limit;
+  }
+  // The size of a shader's launch, once it has run.
+  std::optional<std::array<std::uint64_t, 3>> told_lanes() const {
+    if (data_address == 0) return std::nullopt;
+    if (groups[0] == 0) return {{tickets, 1, 1}};
+    const auto side = [&](std::size_t i) { return std::uint64_t{groups.at(i)} * group.at(i); };
+    return {{side(0), side(1), side(2)}};
   }
   std::uint64_t used_words() const { return cursor - cut_words; }
 };

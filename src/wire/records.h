@@ -21,7 +21,7 @@ inline constexpr std::uint32_t kSpoolHeaderSize = 65536;  // A multiple of every
 inline constexpr std::uint32_t kChunkMagic = 0x4b4e4843;  // "CHNK"
 inline constexpr std::uint32_t kChunkUnit = 65536;
 
-enum class Api : std::uint32_t { opencl = 1, cuda = 2 };
+enum class Api : std::uint32_t { opencl = 1, cuda = 2, vulkan = 3, level_zero = 4 };
 
 struct SpoolHeader {
   std::uint64_t magic;
@@ -62,6 +62,9 @@ enum class RecordType : std::uint32_t {
   origin,
   span,
   recorded,
+  label,
+  labelled,
+  statistic,
 };
 
 struct RecordHeader {
@@ -130,7 +133,16 @@ enum class CommandKind : std::uint8_t {
   map,
   unmap,
   migrate,
-  other,  // Markers, barriers and the like.
+  other,  // Markers and the like. From here on, commands are no work of their own.
+  barrier,
+};
+
+// What sets a launch of recorded work apart.
+enum LaunchTrait : std::uint8_t {
+  // One command runs several shaders. Its time is the last one's, and the others have this.
+  kAccompanies = 1,
+  kCountsItsLanes = 2,  // Its shape need not tell how many lanes ran.
+  kWentUnread = 4,      // Its twin had to run, though the launch was not chosen.
 };
 
 // Work that the driver accepted. One with no TimingRecord was not seen to complete.
@@ -145,11 +157,15 @@ struct CommandRecord {
   std::uint32_t kernel;
   CommandKind kind;
   bool instrumented;  // A twin ran in the kernel's place.
+  std::uint8_t traits;
 };
 
 // On the device's clock, as the driver gave them.
 struct TimingRecord {
   static constexpr RecordType kType = RecordType::timing;
+  static constexpr std::int64_t kUntimed =
+      INT64_MIN;  // A status: it ended, with no time of its own.
+
   std::uint64_t command;
   std::uint64_t queued;  // Taken during the call, which ties the two clocks; 0 with a host clock.
   std::uint64_t start;
@@ -199,6 +215,8 @@ enum class SpanKind : std::uint32_t {
   window,  // The run was recording. Only the collector writes these.
   gap,     // Another profiler kept the process from being recorded.
   timed,   // The thread recorded an event at each end, and the program asked for the time between.
+  frame,   // From one present to the next. `thread` numbers the swapchain.
+  counted_frame,  // One that Warpglass held up.
 };
 
 // A gap is written when it begins, with an end of 0, and again when it ends.
@@ -221,6 +239,7 @@ enum class RangeKind : std::uint8_t {
   thread,   // Pushed and popped: it holds the calls of its own thread.
   process,  // Started and ended by any thread: it holds the calls of them all.
   mark,     // An instant.
+  label,    // Around commands, on the device. Only the collector makes these.
 };
 
 // The start of a span that the program named. One with no RangeEndRecord was never closed.
@@ -238,6 +257,33 @@ struct RangeEndRecord {
   static constexpr RecordType kType = RecordType::range_end;
   std::uint64_t range;
   std::uint64_t end_ns;
+};
+
+// One use of a name that the program gave to some of the device's work. It spans the commands in it
+// and in the labels inside it. It is written before those.
+struct LabelRecord {
+  static constexpr RecordType kType = RecordType::label;
+  std::uint64_t id;
+  std::uint64_t parent;
+  std::uint64_t submit_ns;
+  std::uint32_t name;
+  std::uint32_t thread;
+};
+
+struct LabelledRecord {
+  static constexpr RecordType kType = RecordType::labelled;
+  std::uint64_t command;
+  std::uint64_t label;
+};
+
+// What the driver says of its machine code for a kernel. All but the first are names.
+struct StatisticRecord {
+  static constexpr RecordType kType = RecordType::statistic;
+  std::uint32_t kernel;
+  std::uint32_t executable;
+  std::uint32_t name;
+  std::uint32_t description;
+  std::uint32_t value;
 };
 
 struct PythonLine {

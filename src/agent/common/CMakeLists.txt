@@ -9,6 +9,7 @@ warpglass_library(
   recorder.cpp
   redirect.cpp
   sampler.cpp
+  spirv_scan.cpp
   spool.cpp
   spool_file.cpp
   twin_order.cpp

@@ -82,10 +82,11 @@ wire::ProbeControl last_control(const BufferPart& part, std::span<const std::byt
   return control;
 }
 
-// Where the driver chose the groups, there was room for more lifetimes than the launch had.
+// Where the driver chose the groups or the lanes, there was room for more lifetimes than the launch
+// had.
 void drop_spare_slots(const BufferPart& part, wire::ProbeControl& control) {
-  const wire::LaunchShape chosen{part.shape.lanes, control.group};
-  if (part.shape.has_group() || !chosen.has_group()) return;
+  const wire::LaunchShape chosen{control.told_lanes().value_or(part.shape.lanes), control.group};
+  if (!control.told_lanes() && (part.shape.has_group() || !chosen.has_group())) return;
   const std::uint64_t slots = wire::lifetime_slots(*part.layout.recording, chosen);
   if (slots >= control.lifetime_slots) return;
   const auto spare = static_cast<std::uint32_t>(control.lifetime_slots - slots);

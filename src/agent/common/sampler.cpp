@@ -1,7 +1,5 @@
 #include "agent/common/sampler.h"
 
-#include <bit>
-
 #include "agent/common/window.h"
 #include "base/environment.h"
 #include "base/hash.h"
@@ -9,10 +7,6 @@
 
 namespace warpglass::agent {
 namespace {
-
-bool is_power_of_four(std::uint64_t number) {
-  return std::has_single_bit(number) && std::countr_zero(number) % 2 == 0;
-}
 
 // Never 0, which marks a free place.
 std::uint64_t shape_hash(const std::array<std::uint64_t, 3>& lanes,

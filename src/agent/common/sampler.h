@@ -2,11 +2,16 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 
 #include "wire/launch_selection.h"
 
 namespace warpglass::agent {
+
+inline bool is_power_of_four(std::uint64_t number) {
+  return std::has_single_bit(number) && std::countr_zero(number) % 2 == 0;
+}
 
 // What the collector asked for; the default where it said nothing that we understand.
 wire::LaunchSelection launch_selection_from_environment();

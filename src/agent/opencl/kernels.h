@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "agent/common/handle_table.h"
 #include "agent/common/per_process.h"
 #include "agent/common/sampler.h"
 #include "agent/opencl/driver.h"
-#include "agent/opencl/handle_table.h"
 
 namespace warpglass::agent::opencl {
 

@@ -6,7 +6,7 @@
 #include <shared_mutex>
 #include <unordered_map>
 
-#include "agent/opencl/handle_table.h"
+#include "agent/common/handle_table.h"
 #include "agent/opencl/settings.h"
 #include "agent/opencl/wrapper.h"
 

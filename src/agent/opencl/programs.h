@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "agent/common/handle_table.h"
 #include "agent/opencl/driver.h"
-#include "agent/opencl/handle_table.h"
 #include "agent/opencl/recipe.h"
 #include "agent/opencl/twins.h"
 

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "agent/opencl/handle_table.h"
+#include "agent/common/handle_table.h"
 #include "agent/opencl/nvidia.h"
 #include "agent/opencl/wrapper.h"
 

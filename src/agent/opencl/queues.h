@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include "agent/common/call.h"
 #include "agent/common/device_choice.h"
 #include "agent/common/per_process.h"
 #include "agent/opencl/backlog.h"
-#include "agent/opencl/call.h"
 #include "agent/opencl/devices.h"
 #include "agent/opencl/driver.h"
 #include "wire/copy_ends.h"

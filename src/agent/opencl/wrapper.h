@@ -12,7 +12,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "agent/opencl/call.h"
+#include "agent/common/call.h"
 #include "agent/opencl/driver.h"
 #include "agent/opencl/driver_tables.h"
 

@@ -165,6 +165,8 @@ double KernelCase::remaining_if(const Workload& feared) const {
 
 std::vector<KernelCase> cases_of(const std::vector<ResultFile>& files, const Summary& summary,
                                  const KernelSummary& kernel) {
+  // The model knows nothing of rasterising, or of rays.
+  if (kernel.stage().value_or(wire::Stage::compute) != wire::Stage::compute) return {};
   const auto takes_time = [](const ShapeSummary& shape) { return time_of(shape) > 0; };
   if (!kernel.counts || kernel.twins.empty() || std::ranges::none_of(kernel.shapes, takes_time))
     return {};

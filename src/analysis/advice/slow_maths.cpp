@@ -64,6 +64,7 @@ std::string fix_for(std::string_view name, bool is_cuda) {
 }  // namespace
 
 Proposals slow_maths(const KernelCase& launch) {
+  if (launch.kernel->summary.stage()) return {};  // A shader has the fast kind already.
   const std::optional<RoutineUse> use = routine_use(
       launch, [](const Instruction& each) { return !divides_integers(each); },
       [&](const LineSteps& line) { return maths_in(launch, line); });

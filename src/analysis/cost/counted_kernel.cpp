@@ -103,6 +103,7 @@ ModelledLaunch model_launch(const CountedKernel& kernel, const LaunchShape& shap
     const BlockId block = instruction.block;
     if (kernel.lanes[block] == 0) continue;
     Step& step = workload.steps.emplace_back(step_of(instruction, code.level));
+    if (kernel.summary.stage()) price_for_shader(step);
     step.warps = share * kernel.lanes[block] / launch.fill[block];
     if (!std::isfinite(step.warps) || step.warps <= 0)
       throw base::Error("its counts contradict each other");

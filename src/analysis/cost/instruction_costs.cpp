@@ -102,6 +102,15 @@ std::optional<Routine> routine_of(const Instruction& instruction) {
   return found == kRoutines.end() ? std::nullopt : std::optional(*found);
 }
 
+void price_for_shader(Step& step) {
+  const Instruction& instruction = *step.instruction;
+  const bool is_variable =
+      !instruction.accesses.empty() && instruction.accesses[0].space == MemorySpace::lane_private;
+  if (is_variable) step.slots = 0;
+  if (step.special_slots > 0 && step.f64_slots == 0 && !divides_integers(instruction))
+    step.slots = 2 * step.special_slots;
+}
+
 Step step_of(const Instruction& instruction, Level level) {
   Step step{&instruction};
   level == Level::native ? cost_native(instruction, step) : cost_portable(instruction, step);

@@ -28,4 +28,7 @@ bool divides_integers(const Instruction& instruction);
 // With its costs, but no counts or request.
 Step step_of(const Instruction& instruction, Level level);
 
+// Shaders come with every variable in memory, and their maths is the hardware's fast kind.
+void price_for_shader(Step& step);
+
 }  // namespace warpglass::analysis::cost

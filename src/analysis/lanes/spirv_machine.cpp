@@ -19,7 +19,7 @@ using Signed = std::int64_t;
 
 spirv::Module module_of(const Kernel& kernel, std::string_view code) {
   spirv::Module module = spirv::parse(spirv::to_words(code));
-  spirv::normalize(module, kernel.name);
+  if (!module.is_shader()) spirv::normalize(module, kernel.name);
   return module;
 }
 
@@ -118,7 +118,8 @@ class SpirvMachine : public Machine {
         shape_(shape),
         module_(module_of(kernel, code)),
         definitions_(module_),
-        layout_(module_, definitions_) {
+        layout_(module_, definitions_),
+        is_shader_(module_.is_shader()) {
     std::unordered_map<std::uint64_t, Place> by_address;
     for (const spirv::Function& function : module_.functions) {
       for (const spirv::Block& block : function.blocks) {
@@ -136,6 +137,7 @@ class SpirvMachine : public Machine {
 
   void enter(BlockId block, std::optional<BlockId> from) override {
     const Place& here = places_[kernel_.blocks[block].first];
+    held_ = from ? held_after_[*from] : Values();
     if (first_blocks_.at(here.block->label) != block) return;  // It resumes after a call.
     const Place* last = from ? &last_of(*from) : nullptr;
     if (here.block == here.function->blocks.data()) return bind(*here.function, block, last);
@@ -153,6 +155,8 @@ class SpirvMachine : public Machine {
   LaneValue run(const Instruction& instruction) override {
     const Op& op = *places_[instruction.id].op;
     if (op.result != 0) values_[op.result] = compute(op, instruction);
+    if (op.code == spv::OpStore && is_plain_variable(op.operands[0]))
+      held_[op.operands[0]] = value_of(op.operands[1]);
     if (instruction.accesses.empty() || instruction.op_class == OpClass::image) return {};
     if (op.code != spv::OpExtInst) {
       const bool copies = is_any(op.code, spv::OpCopyMemory, spv::OpCopyMemorySized);
@@ -167,6 +171,7 @@ class SpirvMachine : public Machine {
 
   std::optional<Choice> leave(BlockId block) override {
     const Op& op = *last_of(block).op;
+    held_after_[block] = held_;
     if (op.code == spv::OpSwitch && !value_of(op.operands.at(0)).is_known()) return Choice{};
     if (op.code != spv::OpBranchConditional) return std::nullopt;
     return Choice{value_of(op.operands.at(0)), first_blocks_.at(op.operands.at(1))};
@@ -178,6 +183,16 @@ class SpirvMachine : public Machine {
     const spirv::Block* block = nullptr;
     const Op* op = nullptr;
   };
+
+  using Values = std::unordered_map<Id, LaneValue>;
+
+  // A shader's compiler leaves even a loop's counter in one.
+  bool is_plain_variable(Id pointer) const {
+    const Op& op = definitions_[pointer];
+    return is_shader_ && op.code == spv::OpVariable &&
+           (op.operands[0] == spv::StorageClassFunction ||
+            op.operands[0] == spv::StorageClassPrivate);
+  }
 
   const Place& last_of(BlockId id) const {
     const Block& block = kernel_.blocks[id];
@@ -206,6 +221,7 @@ class SpirvMachine : public Machine {
     }
     if (op.code == spv::OpConstantTrue) return LaneValue::constant(1);
     if (op.code == spv::OpPhi) return {};
+    if (is_shader_ && op.code == spv::OpUndef) return {};
     const bool is_address = is_any(op.code, spv::OpVariable, spv::OpSpecConstantOp);
     return is_address ? LaneValue::made_up(id) : LaneValue::constant(0);
   }
@@ -244,6 +260,11 @@ class SpirvMachine : public Machine {
         return LaneValue::constant(lanes / group);
       case spv::BuiltInGlobalOffset:
         return LaneValue::constant(0);
+      case spv::BuiltInLocalInvocationIndex: {
+        const auto id = [&](std::size_t i) { return LaneValue::lane_id(shape_, i); };
+        const auto size = [&](std::size_t i) { return LaneValue::constant(shape_.group.at(i)); };
+        return id(0) + size(0) * (id(1) + size(1) * id(2));
+      }
       case spv::BuiltInSubgroupLocalInvocationId:
         return LaneValue::place_in_warp();
       default:
@@ -276,8 +297,9 @@ class SpirvMachine : public Machine {
         type = whole.operands.at(member);
         continue;
       }
+      const Word stride = descends ? layout_.stride_of(whole) : layout_.size_of(type);
       if (descends) type = whole.operands.at(0);
-      address = address + value_of(op.operands[i]) * LaneValue::constant(layout_.size_of(type));
+      address = address + value_of(op.operands[i]) * LaneValue::constant(stride);
     }
     return address;
   }
@@ -299,6 +321,10 @@ class SpirvMachine : public Machine {
     const auto in = [&](std::size_t i) { return value_of(op.operands.at(i)); };
     if (definitions_[op.type].code == spv::OpTypeVector) return std::nullopt;
     if (is_chain(op.code)) return follow_chain(op);
+    if (op.code == spv::OpLoad && is_plain_variable(op.operands[0])) {
+      const auto held = held_.find(op.operands[0]);
+      return held != held_.end() ? held->second : LaneValue();
+    }
     if (op.code == spv::OpExtInst) return follow_library_call(op, instruction.opcode);
     if (is_any(op.code, spv::OpSConvert, spv::OpUConvert, spv::OpBitcast, spv::OpCopyObject,
                spv::OpConvertPtrToU, spv::OpConvertUToPtr, spv::OpPtrCastToGeneric,
@@ -343,9 +369,12 @@ class SpirvMachine : public Machine {
   const spirv::Module module_;
   const spirv::Definitions definitions_;
   const spirv::TypeLayout layout_;
+  const bool is_shader_;
   std::vector<Place> places_;                     // By instruction.
   std::unordered_map<Id, BlockId> first_blocks_;  // By label.
-  std::unordered_map<Id, LaneValue> values_;
+  Values values_;
+  Values held_;  // By plain variable.
+  std::unordered_map<BlockId, Values> held_after_;
 };
 
 }  // namespace

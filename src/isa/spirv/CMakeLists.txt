@@ -17,6 +17,11 @@ warpglass_library(
   normalize.cpp
   probing.cpp
   recorder.cpp
+  shader/addresses.cpp
+  shader/buffer_finder.cpp
+  shader/depth_test.cpp
+  shader/flush.cpp
+  shader/shader_rewriter.cpp
   type_layout.cpp
   values.cpp
   word_code.cpp

@@ -227,6 +227,11 @@ std::string find_fault(std::string_view bytes) {
   return fault.empty() ? "it is malformed" : fault;
 }
 
+void validate(std::string_view bytes, const std::string& what) {
+  const std::string fault = find_fault(bytes);
+  if (!fault.empty()) throw base::Error(what + " is not valid SPIR-V: " + fault);
+}
+
 std::string disassemble(std::string_view bytes) {
   std::string text;
   if (!spvtools::SpirvTools(kEnvironment).Disassemble(to_words(bytes), &text)) {

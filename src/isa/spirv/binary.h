@@ -28,6 +28,8 @@ std::string serialize(const Module& module);
 
 // The validator's first complaint; empty for a valid module.
 std::string find_fault(std::string_view bytes);
+// Throws with that complaint about `what`.
+void validate(std::string_view bytes, const std::string& what);
 // One line for each instruction.
 std::string disassemble(std::string_view bytes);
 

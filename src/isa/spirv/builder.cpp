@@ -5,7 +5,7 @@
 
 namespace warpglass::isa::spirv {
 
-Builder::Builder(Module& module) : module_(module) {
+Builder::Builder(Module& module) : module_(module), is_shader_(module.is_shader()) {
   for (const Op& op : module.globals) {
     declared_.emplace(std::tuple(op.code, op.type, op.operands), op.result);
   }
@@ -17,6 +17,24 @@ void Builder::require(spv::Capability capability) {
       [&](const Op& op) { return op.code == spv::OpCapability && op.operands[0] == capability; });
   if (declared) return;
   module_.preamble.insert(module_.preamble.begin(), {spv::OpCapability, 0, 0, {capability}});
+}
+
+void Builder::require(std::string_view extension) {
+  Op declaration{spv::OpExtension};
+  append_string(declaration.operands, extension);
+  std::vector<Op>& ops = module_.preamble;
+  const auto is_same = [&](const Op& op) {
+    return op.code == spv::OpExtension && op.operands == declaration.operands;
+  };
+  if (std::ranges::any_of(ops, is_same)) return;
+  ops.insert(std::ranges::find_if(ops, [](const Op& op) { return op.code != spv::OpCapability; }),
+             declaration);
+}
+
+void Builder::decorate(Id target, spv::Decoration kind, const Words& operands) {
+  Op decoration{spv::OpDecorate, 0, 0, {target, kind}};
+  decoration.operands.insert(decoration.operands.end(), operands.begin(), operands.end());
+  module_.decorations.push_back(std::move(decoration));
 }
 
 Id Builder::declare(spv::Op code, Id result_type, const Words& operands) {
@@ -55,22 +73,26 @@ Id Builder::global_variable(spv::StorageClass storage, Id pointee) {
   return module_.globals.back().result;
 }
 
-Id Builder::built_in(spv::BuiltIn which, std::string_view name) {
+Id Builder::built_in(spv::BuiltIn which, std::string_view name, Id type) {
   for (const Op& op : module_.decorations) {
     if (op.code == spv::OpDecorate && op.operands[1] == spv::DecorationBuiltIn &&
         op.operands[2] == which) {
       return op.operands[0];
     }
   }
-  const Id vector = type(spv::OpTypeVector, {int_type(module_.address_bits()), 3});
-  const Id variable = global_variable(spv::StorageClassInput, vector);
-  // Drivers know a built-in by the name under which the translator imports it.
-  import_as(variable, "__spirv_BuiltIn" + std::string(name));
-  for (const Words& operands :
-       {Words{variable, spv::DecorationConstant}, Words{variable, spv::DecorationBuiltIn, which}}) {
-    module_.decorations.push_back({spv::OpDecorate, 0, 0, operands});
+  const Id variable = global_variable(spv::StorageClassInput, type);
+  if (!is_shader_) {
+    // Drivers know a built-in by the name under which the translator imports it.
+    import_as(variable, "__spirv_BuiltIn" + std::string(name));
+    decorate(variable, spv::DecorationConstant);
   }
+  decorate(variable, spv::DecorationBuiltIn, {which});
   return variable;
+}
+
+Id Builder::held_by(Id variable) const {
+  const auto global = [&](Id id) { return std::ranges::find(module_.globals, id, &Op::result); };
+  return global(global(variable)->type)->operands.at(1);
 }
 
 void Builder::import_as(Id id, std::string_view name) {
@@ -120,10 +142,15 @@ void Code::effect(spv::Op code, Words operands) {
   append({code, 0, 0, std::move(operands)});
 }
 
+void Code::branch(Id condition, Id if_true, Id if_false, Id after) {
+  if (builder_.is_shader()) effect(spv::OpSelectionMerge, {after, spv::SelectionControlMaskNone});
+  effect(spv::OpBranchConditional, {condition, if_true, if_false});
+}
+
 void Code::when(Id condition, const std::function<void()>& body) {
   const Id inside = builder_.module().new_id();
   const Id after = builder_.module().new_id();
-  effect(spv::OpBranchConditional, {condition, inside, after});
+  branch(condition, inside, after, after);
   blocks_.push_back({inside});
   body();
   effect(spv::OpBranch, {after});
@@ -136,7 +163,7 @@ void Code::either(Id condition, const std::function<void()>& then,
   const Id first = module.new_id();
   const Id second = module.new_id();
   const Id after = module.new_id();
-  effect(spv::OpBranchConditional, {condition, first, second});
+  branch(condition, first, second, after);
   for (const Id arm : {first, second}) {
     blocks_.push_back({arm});
     arm == first ? then() : otherwise();

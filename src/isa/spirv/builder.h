@@ -17,7 +17,10 @@ class Builder {
   explicit Builder(Module& module);
 
   Module& module() { return module_; }
+  bool is_shader() const { return is_shader_; }
   void require(spv::Capability capability);
+  void require(std::string_view extension);
+  void decorate(Id target, spv::Decoration kind, const Words& operands = {});
 
   Id type(spv::Op code, const Words& operands = {}) { return declare(code, 0, operands); }
   Id bool_type() { return type(spv::OpTypeBool); }
@@ -30,8 +33,10 @@ class Builder {
   Id constant_true() { return declare(spv::OpConstantTrue, bool_type(), {}); }
 
   Id global_variable(spv::StorageClass storage, Id pointee);
-  // The input variable of a built-in that holds one size_t for each dimension.
-  Id built_in(spv::BuiltIn which, std::string_view name);
+  // The input variable of a built-in: the module's own, or else a new one of `type`.
+  Id built_in(spv::BuiltIn which, std::string_view name, Id type);
+  // The type that a global variable holds.
+  Id held_by(Id variable) const;
   Id add_parameter(Function& function, Id parameter_type);
 
   // New functions join the module in `finish`, so that references to its own stay good.
@@ -45,6 +50,7 @@ class Builder {
   Id declare(spv::Op code, Id result_type, const Words& operands);
 
   Module& module_;
+  bool is_shader_;
   std::map<std::tuple<spv::Op, Id, Words>, Id> declared_;
   std::map<std::string, Id> imported_;
   std::vector<Function> functions_;
@@ -68,6 +74,8 @@ class Code {
   std::vector<Block> take() { return std::move(blocks_); }
 
  private:
+  void branch(Id condition, Id if_true, Id if_false, Id after);
+
   Builder& builder_;
   std::vector<Block> blocks_;
 };

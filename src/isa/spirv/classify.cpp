@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "isa/spirv/shader/addresses.h"
 #include "isa/spirv/type_layout.h"
 
 namespace warpglass::isa::spirv {
@@ -22,9 +23,14 @@ struct Family {
 constexpr std::array kFamilies{
     Family{OpClass::floating, 1,
            "OpFAdd OpFSub OpFMul OpFDiv OpVectorTimesScalar native_divide "
-           "half_divide degrees radians"},
-    Family{OpClass::floating, 2, "fma mad fmuladd"},
-    Family{OpClass::floating, 3, "mix cross"},
+           "half_divide degrees radians Degrees Radians OpMatrixTimesScalar OpOuterProduct"},
+    Family{OpClass::floating, 2, "fma mad fmuladd Fma"},
+    Family{OpClass::floating, 3, "mix cross FMix Cross"},
+    Family{OpClass::floating, 0,
+           "OpMatrixTimes* OpVectorTimesMatrix FAbs FSign Floor Ceil Fract Round* Trunc Modf* FMin "
+           "FMax FClamp NMin NMax NClamp Step SmoothStep Frexp* Ldexp Reflect Refract FaceForward "
+           "Determinant MatrixInverse Interpolate*"},
+    Family{OpClass::tensor, 0, "OpCooperativeMatrixMulAdd*"},
     Family{OpClass::floating, 0,
            "OpDot OpFNegate OpFRem OpFMod fabs copysign ceil floor rint round trunc fract modf "
            "fmax* fmin* fclamp fdim fmod remainder remquo maxmag minmag frexp ldexp ilogb logb nan "
@@ -36,14 +42,17 @@ constexpr std::array kFamilies{
     Family{OpClass::store, 0, "OpSubgroupBlockWriteINTEL"},
     Family{OpClass::image, 0, "OpImage* OpSampledImage OpSubgroupImage*"},
     Family{OpClass::barrier, 0, "OpControlBarrier* OpMemoryBarrier OpGroupWaitEvents"},
-    Family{OpClass::warp, 0, "OpGroup* OpSubgroup*"},
-    Family{OpClass::control, 0, "OpBranch* OpSwitch OpReturn* OpFunctionCall OpUnreachable"},
+    Family{OpClass::warp, 0, "OpGroup* OpSubgroup* OpDPd* OpFwidth*"},
+    Family{OpClass::control, 0,
+           "OpBranch* OpSwitch OpReturn* OpFunctionCall OpUnreachable OpKill OpTerminate* "
+           "OpDemote* OpIgnoreIntersection* OpEmitMeshTasks* OpTraceRay* OpExecuteCallable* "
+           "OpReportIntersection*"},
     Family{OpClass::convert, 0,
            "OpConvert* OpUConvert OpSConvert OpFConvert OpSatConvert* "
-           "OpQuantizeToF16"},
+           "OpQuantizeToF16 Pack* Unpack*"},
     Family{OpClass::move, 0,
            "OpBitcast OpCopyObject OpComposite* OpVector* OpPtrCastToGeneric "
-           "OpGenericCastToPtr* shuffle*"},
+           "OpGenericCastToPtr* shuffle* OpCopyLogical OpTranspose"},
     Family{OpClass::compare, 0,
            "OpSelect select OpIEqual OpINotEqual OpUGreater* OpSGreater* OpULess* OpSLess* OpFOrd* "
            "OpFUnord* OpLogical* OpAny OpAll OpIs* OpSignBitSet OpOrdered OpUnordered "
@@ -51,10 +60,12 @@ constexpr std::array kFamilies{
     Family{OpClass::integer, 0,
            "OpIAdd* OpISub* OpIMul OpUDiv OpSDiv OpUMod OpSMod OpSRem OpSNegate OpUMulExtended "
            "OpSMulExtended OpShift* OpBit* OpNot OpAccessChain OpInBounds* OpPtrAccessChain "
-           "OpPtrDiff OpSDot* OpUDot* OpSUDot* s_* u_* clz ctz popcount rotate bitselect"},
+           "OpPtrDiff OpSDot* OpUDot* OpSUDot* s_* u_* clz ctz popcount rotate bitselect SAbs "
+           "SSign UMin SMin UMax SMax UClamp SClamp Find*"},
     Family{OpClass::special, 0,
            "acos* asin* atan* cbrt cos* sin* tan* erf* exp* log* pow* rootn rsqrt sqrt hypot "
-           "lgamma* tgamma native_* half_* fast_* length distance normalize"},
+           "lgamma* tgamma native_* half_* fast_* length distance normalize Sin* Cos* Tan* Asin* "
+           "Acos* Atan* Pow Exp* Log* Sqrt InverseSqrt Length Distance Normalize"},
 };
 
 const Family* family_of(std::string_view opcode) {
@@ -82,6 +93,7 @@ class Classifier {
         module_(module),
         definitions_(definitions),
         layout_(module, definitions),
+        is_shader_(module.is_shader()),
         instruction_(instruction) {}
 
   Operands run() && {
@@ -93,6 +105,8 @@ class Classifier {
     if (family != nullptr) instruction_.flops = family->flops * instruction_.width;
     if (op_.code == spv::OpExtInst) {
       describe_library_call();
+    } else if (opcode.starts_with("OpMatrixTimes") || op_.code == spv::OpVectorTimesMatrix) {
+      describe_product();
     } else if (!imported) {
       describe_core_op();
     }
@@ -122,26 +136,39 @@ class Classifier {
   Id data_type() const {
     if (const std::optional<Id> stored = stored_value()) return type_of(*stored);
     if (instruction_.op_class == OpClass::atomic) return pointee(argument(0));
-    const bool compares = instruction_.op_class == OpClass::compare && op_.code != spv::OpSelect;
+    const bool compares = instruction_.op_class == OpClass::compare && op_.code != spv::OpSelect &&
+                          !op_.operands.empty();
     if (compares || op_.code == spv::OpDot || is_geometric_length()) return type_of(argument(0));
     return op_.type;
   }
 
+  // GLSL's set spells OpenCL's names with a capital.
+  bool is_named(std::string_view ending) const {
+    return instruction_.opcode.ends_with(ending.substr(1));
+  }
+
   bool is_geometric_length() const {
-    return op_.code == spv::OpExtInst &&
-           (instruction_.opcode.ends_with("length") || instruction_.opcode.ends_with("distance"));
+    return op_.code == spv::OpExtInst && (is_named("length") || is_named("distance"));
+  }
+
+  bool is_address(const Op& pointer_type) const {
+    return !is_shader_ || pointer_type.operands[0] == spv::StorageClassPhysicalStorageBuffer;
   }
 
   ValueShape shape_of(const Op& type) const {
     switch (type.code) {
       case spv::OpTypeVector:
         return {shape_of(definitions_[type.operands[0]]).type, type.operands[1]};
+      case spv::OpTypeMatrix: {
+        const ValueShape column = shape_of(definitions_[type.operands[0]]);
+        return {column.type, column.width * type.operands[1]};
+      }
       case spv::OpTypeBool:
         return {DataType::boolean};
       case spv::OpTypeInt:
         return {integer_type(type.operands[0])};
       case spv::OpTypePointer:
-        return {integer_type(module_.address_bits())};
+        return {integer_type(is_address(type) ? module_.address_bits() : 32)};
       case spv::OpTypeFloat:
         if (type.operands[0] == 64) return {DataType::f64};
         return {type.operands[0] == 32 ? DataType::f32 : DataType::f16};
@@ -165,6 +192,11 @@ class Classifier {
     const bool points_to_input =
         type.code == spv::OpTypePointer && type.operands[0] == spv::StorageClassInput;
     if (shape.type == DataType::none || points_to_input) return;
+    // A shader may be able to load small numbers, but to do nothing else with them.
+    const bool is_small = shape.type != DataType::boolean && shape.element_bytes() < 4;
+    if (is_shader_ && (is_small || type.code == spv::OpTypeMatrix ||
+                       (type.code == spv::OpTypePointer && !is_address(type))))
+      return;
     instruction_.value = shape;
     operands_.value = value;
   }
@@ -176,12 +208,13 @@ class Classifier {
 
   // The bytes that a load or store moves, so without a vector's padding.
   std::uint64_t bytes_of(Id id) const {
-    const Op& type = definitions_[id];
-    if (type.code != spv::OpTypeVector) return layout_.size_of(id);
-    return layout_.size_of(type.operands[0]) * type.operands[1];
+    const bool is_vector = definitions_[id].code == spv::OpTypeVector;
+    return is_shader_ || is_vector ? layout_.data_bytes_of(id) : layout_.size_of(id);
   }
 
   MemorySpace space_of(Id pointer) const {
+    if (is_shader_)
+      return space_in_shader(module_, definitions_, pointer).value_or(MemorySpace::lane_private);
     switch (definitions_.type_of(pointer).operands.at(0)) {
       case spv::StorageClassWorkgroup:
         return MemorySpace::shared;
@@ -214,6 +247,7 @@ class Classifier {
     // These take one pointer for many lanes.
     added.has_address =
         op_.code != spv::OpGroupAsyncCopy && !instruction_.opcode.starts_with("OpSubgroup");
+    if (is_shader_) added.has_address = has_address_in_shader(definitions_, pointer);
     operands_.addresses.push_back({pointer});
     if (bytes && *bytes <= std::numeric_limits<std::uint32_t>::max()) added.bytes = *bytes;
   }
@@ -223,11 +257,22 @@ class Classifier {
     access(AccessKind::store, to, bytes);
   }
 
+  bool is_no_memory(Id pointer) const {
+    return is_shader_ ? !space_in_shader(module_, definitions_, pointer)
+                      : definitions_.type_of(pointer).operands.at(0) == spv::StorageClassInput;
+  }
+
+  // Each element of the result is a dot product, but for a matrix times a scalar.
+  void describe_product() {
+    if (op_.code == spv::OpMatrixTimesScalar) return;
+    const std::uint32_t terms = definitions_.type_of(argument(0)).operands.at(1);
+    instruction_.flops = (2 * terms - 1) * instruction_.width;
+  }
+
   void describe_core_op() {
     const std::string& opcode = instruction_.opcode;
     const auto kind = instruction_.is_load() ? AccessKind::load : AccessKind::store;
-    if (op_.code == spv::OpLoad &&
-        definitions_.type_of(argument(0)).operands.at(0) == spv::StorageClassInput) {
+    if ((op_.code == spv::OpLoad || op_.code == spv::OpStore) && is_no_memory(argument(0))) {
       instruction_.op_class = OpClass::move;
     } else if (op_.code == spv::OpCopyMemory) {
       copy(argument(0), argument(1), layout_.size_of(pointee(argument(0))));
@@ -242,8 +287,11 @@ class Classifier {
       access(AccessKind::atomic, argument(0), bytes_of(data_type()));
     } else if (op_.code == spv::OpDot) {
       instruction_.flops = 2 * instruction_.width - 1;
+    } else if (instruction_.op_class == OpClass::tensor) {
+      instruction_.flops_are_known = false;
     } else if (op_.code == spv::OpImageWrite || op_.code == spv::OpImageRead ||
-               opcode.starts_with("OpImageSample")) {
+               op_.code == spv::OpImageFetch || opcode.starts_with("OpImageSample") ||
+               opcode.ends_with("Gather")) {
       // The size of a texel depends on the image that is bound.
       instruction_.accesses.push_back(
           {op_.code == spv::OpImageWrite ? AccessKind::store : AccessKind::load,
@@ -266,11 +314,11 @@ class Classifier {
     } else if (opcode == "sincos" || opcode == "fract" || opcode == "modf" || opcode == "frexp" ||
                opcode == "remquo" || opcode == "lgamma_r") {
       access(AccessKind::store, op_.operands.back(), bytes_of(pointee(op_.operands.back())));
-    } else if (opcode == "cross") {
+    } else if (opcode == "cross" || opcode == "Cross") {
       instruction_.flops = 9;
     } else if (is_geometric_length()) {
-      instruction_.flops = (opcode.ends_with("distance") ? 3 : 2) * width - 1;
-    } else if (opcode.ends_with("normalize")) {
+      instruction_.flops = (is_named("distance") ? 3 : 2) * width - 1;
+    } else if (is_named("normalize")) {
       instruction_.flops = 3 * width - 1;
     }
   }
@@ -279,6 +327,7 @@ class Classifier {
   const Module& module_;
   const Definitions& definitions_;
   TypeLayout layout_;
+  bool is_shader_;
   Instruction& instruction_;
   Operands operands_;
 };

@@ -1,4 +1,4 @@
-// The clock of a target that `has_time_stamp_counter`.
+// The clock of a target that `has_time_stamp_counter`, or a shader's.
 #pragma once
 
 #include "isa/spirv/word_code.h"

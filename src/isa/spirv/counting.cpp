@@ -17,14 +17,14 @@ BlockId block_of(const Kernel& kernel, const Counter& counter) {
 
 Counting::Counting(LaneVariables& variables, const Decoded& decoded,
                    std::span<const Counter> counters)
-    : counters_(counters), entry_(variables.entry()) {
+    : counters_(counters), entry_(variables.entry()), is_shader_(variables.builder().is_shader()) {
   Builder& builder = variables.builder();
   const Id word = builder.int_type(64);
   std::set<Id> callees;
   for (std::size_t i = 0; i < counters.size(); ++i) {
     const Id function = decoded.origins.at(block_of(decoded.kernel, counters[i])).function;
-    if (function == entry_) {
-      pointers_.push_back(variables.add(entry_, word));
+    if (function == entry_ || is_shader_) {
+      pointers_.push_back(variables.add(entry_, builder.int_type(bits_of(i))));
       continue;
     }
     pointers_.push_back(builder.module().new_id());
@@ -46,17 +46,33 @@ Op Counting::address_of(WordCode& code, Id function, std::uint32_t index, Id res
 void Counting::start(WordCode& code) const {
   for (const auto& [counter, slot] : slots_)
     code.append(address_of(code, entry_, slot.index, pointers_[counter]));
-  for (const Id pointer : pointers_) code.store(pointer, code.number(0));
+  for (std::size_t i = 0; i < pointers_.size(); ++i)
+    code.store(pointers_[i], code.builder().constant(bits_of(i), 0));
 }
 
-void Counting::add(WordCode& code, std::size_t counter, Id amount) const {
-  Id pointer = pointers_[counter];
-  if (const auto slot = slots_.find(counter); slot != slots_.end()) {
-    pointer = code.builder().module().new_id();
-    code.append(address_of(code, slot->second.function, slot->second.index, pointer));
-  }
-  if (counters_[counter].unit != Unit::cycles) return code.add_to(pointer, amount);
+Id Counting::pointer_to(WordCode& code, std::size_t counter) const {
+  const auto slot = slots_.find(counter);
+  if (slot == slots_.end()) return pointers_[counter];
+  const Id pointer = code.builder().module().new_id();
+  code.append(address_of(code, slot->second.function, slot->second.index, pointer));
+  return pointer;
+}
+
+void Counting::add_cycles(WordCode& code, std::size_t counter, Id amount) const {
+  const Id pointer = pointer_to(code, counter);
   code.store_volatile(pointer, code.add(code.load_volatile(pointer), amount));  // See read_clock.
+}
+
+void Counting::count(WordCode& code, std::size_t counter, Id condition) const {
+  Builder& builder = code.builder();
+  const std::uint32_t bits = bits_of(counter);
+  const Id type = builder.int_type(bits);
+  const Id pointer = pointer_to(code, counter);
+  Id amount = builder.constant(bits, 1);
+  if (condition != 0)
+    amount = code.value(spv::OpSelect, type, {condition, amount, builder.constant(bits, 0)});
+  code.store(pointer,
+             code.value(spv::OpIAdd, type, {code.value(spv::OpLoad, type, {pointer}), amount}));
 }
 
 }  // namespace warpglass::isa::spirv

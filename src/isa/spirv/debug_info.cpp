@@ -17,6 +17,13 @@ constexpr std::size_t kMostFrames = 256;
 
 LineTable::LineTable(const Words& binary) {
   for (const RawOp& op : split_ops(binary)) read(op);
+  // glslang puts its options ahead of the text.
+  constexpr std::string_view kRestart = "#line 1\n";
+  for (auto& [path, text] : texts_) {
+    const std::size_t end = text.find(kRestart);
+    if (text.starts_with("// OpModuleProcessed") && end != std::string::npos)
+      text.erase(0, end + kRestart.size());
+  }
 }
 
 void LineTable::read(const RawOp& op) {
@@ -69,8 +76,11 @@ void LineTable::read_extended(const RawOp& op, bool numbers_are_ids) {
       // The translator puts a checksum where the text belongs.
       if (const std::string& text = strings_[id(1)];
           !text.empty() && !text.starts_with("//__CSK")) {
-        texts_[path_of(id(0))] = text;
+        texts_[continued_path_ = path_of(id(0))] = text;
       }
+      break;
+    case NonSemanticShaderDebugInfo100DebugSourceContinued:
+      if (numbers_are_ids) texts_[continued_path_] += strings_[id(0)];
       break;
     case OpenCLDebugInfo100DebugFunction:
       file_of_[result] = id(2);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "isa/spirv/binary.h"
@@ -30,6 +31,25 @@ std::unordered_map<std::uint32_t, std::string> texts_of(const Module& module) {
     ++line;
   }
   return texts;
+}
+
+// A shader keeps blocks that no lane reaches, since its branches name them as their ends.
+std::vector<const Block*> reached_blocks(const Function& function) {
+  std::map<Id, const Block*> by_label;
+  for (const Block& block : function.blocks) by_label[block.label] = &block;
+  std::set<Id> seen{function.blocks.at(0).label};
+  for (std::vector<Id> waiting{function.blocks[0].label}; !waiting.empty();) {
+    const Block& block = *by_label.at(waiting.back());
+    waiting.pop_back();
+    for (const Id next : successors(block)) {
+      if (seen.insert(next).second) waiting.push_back(next);
+    }
+  }
+  std::vector<const Block*> reached;
+  for (const Block& block : function.blocks) {
+    if (seen.contains(block.label)) reached.push_back(&block);
+  }
+  return reached;
 }
 
 class Decoder {
@@ -64,22 +84,27 @@ class Decoder {
 
   void add_function(FunctionId id) {
     const Function& function = module_.function(functions_[id]);
-    kernel_.functions.push_back({module_.name_of(function.id()), next_block()});
+    std::string name = module_.name_of(function.id());
+    // glslang appends a code for the parameters, as in "shade(vf3;".
+    if (module_.is_shader()) name = name.substr(0, name.find('('));
+    kernel_.functions.push_back({name, next_block()});
     std::map<Id, BlockId> first;
     std::map<Id, BlockId> last;
-    for (const Block& block : function.blocks) {
-      first[block.label] = next_block();
-      add_block(block, id);
-      last[block.label] = next_block() - 1;
+    const std::vector<const Block*> blocks = reached_blocks(function);
+    for (const Block* block : blocks) {
+      first[block->label] = next_block();
+      add_block(*block, id);
+      last[block->label] = next_block() - 1;
     }
-    for (const Block& block : function.blocks) {
-      const std::vector<Id> targets = successors(block);
+    for (const Block* block : blocks) {
+      const std::vector<Id> targets = successors(*block);
       for (const Id target : targets) {
-        kernel_.edges.push_back({last[block.label], first.at(target), EdgeKind::branch});
+        kernel_.edges.push_back({last[block->label], first.at(target), EdgeKind::branch});
       }
       // OpUnreachable counts as a return that no lane takes.
       if (!targets.empty()) continue;
-      kernel_.edges.push_back({last[block.label], {}, id == 0 ? EdgeKind::exit : EdgeKind::ret});
+      const bool exits = id == 0 || ends_lane(block->ops.back());
+      kernel_.edges.push_back({last[block->label], {}, exits ? EdgeKind::exit : EdgeKind::ret});
     }
   }
 
@@ -95,8 +120,15 @@ class Decoder {
     for (const Op& op : block.ops) {
       if (!executes(op)) continue;
       add_instruction(op);
-      if (op.code != spv::OpFunctionCall || calls_import(op)) continue;
-      kernel_.blocks.back().callee = function_id(op.operands[0]);
+      if (op.code == spv::OpFunctionCall && !calls_import(op)) {
+        kernel_.blocks.back().callee = function_id(op.operands[0]);
+      } else if (may_end_lane(op) || (ends_lane(op) && &op != &block.ops.back())) {
+        // A demoted lane goes on only as a helper, which is not counted.
+        kernel_.edges.push_back(
+            {next_block() - 1, {}, ends_lane(op) ? EdgeKind::exit : EdgeKind::indirect});
+      } else {
+        continue;
+      }
       kernel_.edges.push_back({next_block() - 1, next_block(), EdgeKind::next});
       start_block(function, block.label);
     }

@@ -57,38 +57,6 @@ void refuse_shared_variables_in_callees(const Module& module) {
   }
 }
 
-bool can_lower(const Kernel& kernel, const Counter& counter) {
-  if (counter.unit == Unit::cycles) {
-    return kernel.has_clock && (counter.site == Site::block || counter.site == Site::instruction);
-  }
-  return counter.unit == Unit::lanes &&
-         (counter.site == Site::block || counter.site == Site::edge || counter.site == Site::entry);
-}
-
-bool can_lower(const Kernel& kernel, const RecordSite& site) {
-  if (site.clock && !kernel.has_clock) return false;
-  if (site.place != Place::instruction) return !site.address && !reads_value(site);
-  const Instruction& instruction = kernel.instructions.at(site.id);
-  return (!site.address || instruction.accesses.at(site.access).has_address) &&
-         (!reads_value(site) || instruction.value);
-}
-
-void check_probes(const Kernel& kernel, std::span<const Counter> counters,
-                  const Recording& recording) {
-  const auto is_possible = [&](const auto& probe) { return can_lower(kernel, probe); };
-  if (!std::all_of(counters.begin(), counters.end(), is_possible) ||
-      !std::all_of(recording.sites.begin(), recording.sites.end(), is_possible) ||
-      (recording.lifetimes && !kernel.has_clock)) {
-    throw base::Error(
-        "a probe asks for warps, guards, a clock, an address or a value that the kernel lacks");
-  }
-}
-
-void validate(const std::string& code, const std::string& what) {
-  const std::string fault = find_fault(code);
-  if (!fault.empty()) throw base::Error(what + " is not valid SPIR-V: " + fault);
-}
-
 }  // namespace
 
 KernelRewriter::KernelRewriter(std::string code, const std::string& kernel, const Target& target,
@@ -123,7 +91,7 @@ wire::TwinCode KernelRewriter::rewrite(std::span<const Counter> counters,
     twin.layout.recording = {.lanes_in_lifetime = recording.lifetimes ? 1U : 0U,
                              .has_records = !recording.sites.empty()};
   }
-  entry.head.operands[0] &= ~(spv::FunctionControlPureMask | spv::FunctionControlConstMask);
+  drop_purity(entry);
   const Id buffer = builder.add_parameter(
       entry, builder.pointer_type(spv::StorageClassCrossWorkgroup, builder.int_type(64)));
 
@@ -132,8 +100,9 @@ wire::TwinCode KernelRewriter::rewrite(std::span<const Counter> counters,
   const FlushPlan plan = plan_flush(kernel(), counters, target_);
   LaneVariables variables(builder, decoded_);
   const Counting counting(variables, decoded_, counters);
-  Recorder recorder(variables, {decoded_, original, recording, target_, buffer,
-                                wire::control_offset(twin.layout), plan.out_of_line});
+  Recorder recorder(variables,
+                    {decoded_, original, recording, target_, [&](WordCode&) { return buffer; },
+                     wire::control_offset(twin.layout), plan.out_of_line});
   add_probes(variables, decoded_, counting, recorder);
   if (plan.out_of_line) add_meeting_places(variables);
 

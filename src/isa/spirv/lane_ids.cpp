@@ -1,14 +1,12 @@
 #include "isa/spirv/lane_ids.h"
 
+#include "base/error.h"
+
 namespace warpglass::isa::spirv {
 namespace {
 
-Triple built_in(WordCode& code, spv::BuiltIn which, std::string_view name) {
-  Builder& builder = code.builder();
-  const std::uint32_t bits = builder.module().address_bits();
-  const Id size_type = builder.int_type(bits);
-  const Id vector = code.value(spv::OpLoad, builder.type(spv::OpTypeVector, {size_type, 3}),
-                               {builder.built_in(which, name)});
+Triple parts_of(WordCode& code, Id vector, std::uint32_t bits) {
+  const Id size_type = code.builder().int_type(bits);
   Triple parts{};
   for (std::uint32_t i = 0; i < parts.size(); ++i) {
     parts[i] = code.widen(code.value(spv::OpCompositeExtract, size_type, {vector, i}), bits);
@@ -16,17 +14,50 @@ Triple built_in(WordCode& code, spv::BuiltIn which, std::string_view name) {
   return parts;
 }
 
-Triple group_count(WordCode& code) {
-  return built_in(code, spv::BuiltInNumWorkgroups, "NumWorkgroups");
+Triple built_in(WordCode& code, spv::BuiltIn which, std::string_view name) {
+  Builder& builder = code.builder();
+  const std::uint32_t bits = builder.is_shader() ? 32 : builder.module().address_bits();
+  const Id type = builder.type(spv::OpTypeVector, {builder.int_type(bits), 3});
+  const Id variable = builder.built_in(which, name, type);
+  const Id held = builder.is_shader() ? builder.held_by(variable) : type;
+  const Id vector = code.value(spv::OpLoad, held, {variable});
+  return parts_of(code, held == type ? vector : code.value(spv::OpBitcast, type, {vector}), bits);
+}
+
+// A constant that is marked as the size overrides the execution mode.
+Triple size_of_shader(WordCode& code) {
+  Builder& builder = code.builder();
+  for (const Op& op : builder.module().decorations) {
+    if (op.code != spv::OpDecorate || op.operands[1] != spv::DecorationBuiltIn ||
+        op.operands[2] != spv::BuiltInWorkgroupSize)
+      continue;
+    const Id constant = op.operands[0];
+    const Id type = builder.type(spv::OpTypeVector, {builder.int_type(32), 3});
+    return parts_of(code, code.value(spv::OpBitcast, type, {constant}), 32);
+  }
+  for (const Op& mode : builder.module().execution_modes) {
+    const bool has_ids = mode.operands[1] == spv::ExecutionModeLocalSizeId;
+    if (!has_ids && mode.operands[1] != spv::ExecutionModeLocalSize) continue;
+    const auto part = [&](std::size_t i) {
+      return has_ids ? code.widen(mode.operands[i], 32) : code.number(mode.operands[i]);
+    };
+    return {part(2), part(3), part(4)};
+  }
+  throw base::Error("its module does not give the size of its groups");
 }
 
 }  // namespace
+
+Triple group_count(WordCode& code) {
+  return built_in(code, spv::BuiltInNumWorkgroups, "NumWorkgroups");
+}
 
 Triple group_id(WordCode& code) {
   return built_in(code, spv::BuiltInWorkgroupId, "WorkgroupId");
 }
 
 Triple group_size(WordCode& code) {
+  if (code.builder().is_shader()) return size_of_shader(code);
   return built_in(code, spv::BuiltInWorkgroupSize, "WorkgroupSize");
 }
 

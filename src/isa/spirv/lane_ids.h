@@ -1,4 +1,5 @@
-// Where a lane of an OpenCL kernel stands in its launch, as words. None of this code branches.
+// Where a lane of a kernel or a compute shader stands in its launch, as words. None of this code
+// branches.
 #pragma once
 
 #include <array>
@@ -12,6 +13,7 @@ namespace warpglass::isa::spirv {
 using Triple = std::array<Id, 3>;
 
 Triple group_id(WordCode& code);
+Triple group_count(WordCode& code);
 // Of the lane's own group.
 Triple group_size(WordCode& code);
 // Of the launch's first group, which no other exceeds.

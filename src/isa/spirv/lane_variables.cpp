@@ -5,6 +5,7 @@
 namespace warpglass::isa::spirv {
 
 Id LaneVariables::add(Id function, Id type) {
+  if (builder_.is_shader()) return builder_.global_variable(storage(), type);
   const Id pointer_type = builder_.pointer_type(spv::StorageClassFunction, type);
   const Id pointer = builder_.module().new_id();
   variables_[function].push_back(
@@ -30,14 +31,18 @@ std::map<Id, Id> LaneVariables::add_shared_with(std::set<Id> users, Id type) {
   users.insert(entry());
   add_callers(users);
   std::map<Id, Id> pointers;
+  if (builder_.is_shader()) {
+    const Id variable = add(entry(), type);
+    for (const Id id : users) pointers[id] = variable;
+    return pointers;
+  }
   for (const Id id : users) {
     Function& function = module.function(id);
     pointers[id] = id == entry()
                        ? add(id, type)
                        : builder_.add_parameter(
                              function, builder_.pointer_type(spv::StorageClassFunction, type));
-    // It now writes memory, and a driver must not merge or drop its calls.
-    function.head.operands[0] &= ~(spv::FunctionControlPureMask | spv::FunctionControlConstMask);
+    drop_purity(function);
   }
   for (const auto& [id, pointer] : pointers) {
     for_each_op(module.function(id), [&, passed = pointer](Op& op) {

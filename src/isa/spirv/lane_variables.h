@@ -9,6 +9,11 @@
 
 namespace warpglass::isa::spirv {
 
+// For a function that gains probes: a driver must not merge or drop its calls.
+inline void drop_purity(Function& function) {
+  function.head.operands[0] &= ~(spv::FunctionControlPureMask | spv::FunctionControlConstMask);
+}
+
 // The private variables of probes. The builder's module must be the decoded one.
 class LaneVariables {
  public:
@@ -17,7 +22,12 @@ class LaneVariables {
   Builder& builder() const { return builder_; }
   Id entry() const { return decoded_.origins[0].function; }
 
-  // Returns a pointer that `function` alone can use.
+  // A shader's lanes can end in any function, so its variables are known to them all.
+  spv::StorageClass storage() const {
+    return builder_.is_shader() ? spv::StorageClassPrivate : spv::StorageClassFunction;
+  }
+
+  // Returns a pointer for `function` to use.
   Id add(Id function, Id type);
   // A variable of the entry function that calls pass down to `users`, as an extra argument.
   // Returns the pointer to it in each function that has one.

@@ -13,14 +13,25 @@ base::Error undefined(Id id) {
   return base::Error("the SPIR-V module uses %" + std::to_string(id) + " without defining it");
 }
 
+bool has_model(const Module& module, std::size_t operand, std::uint32_t model) {
+  return std::ranges::any_of(module.preamble, [&](const Op& op) {
+    return op.code == spv::OpMemoryModel && op.operands[operand] == model;
+  });
+}
+
 }  // namespace
 
 std::uint32_t Module::address_bits() const {
-  for (const Op& op : preamble) {
-    if (op.code == spv::OpMemoryModel && op.operands[0] == spv::AddressingModelPhysical32)
-      return 32;
-  }
-  return 64;
+  return has_model(*this, 0, spv::AddressingModelPhysical32) ? 32 : 64;
+}
+
+bool Module::is_shader() const {
+  return has_model(*this, 1, spv::MemoryModelGLSL450) ||
+         has_model(*this, 1, spv::MemoryModelSimple) || has_vulkan_memory_model();
+}
+
+bool Module::has_vulkan_memory_model() const {
+  return has_model(*this, 1, spv::MemoryModelVulkan);
 }
 
 const Function& Module::function(Id id) const {
@@ -37,6 +48,15 @@ Function& Module::function(Id id) {
 const Op* Module::decoration(Id target, spv::Decoration kind) const {
   for (const Op& op : decorations) {
     if (op.code == spv::OpDecorate && op.operands[0] == target && op.operands[1] == kind)
+      return &op;
+  }
+  return nullptr;
+}
+
+const Op* Module::decoration(Id structure, std::size_t member, spv::Decoration kind) const {
+  for (const Op& op : decorations) {
+    if (op.code == spv::OpMemberDecorate && op.operands[0] == structure &&
+        op.operands[1] == member && op.operands[2] == kind)
       return &op;
   }
   return nullptr;
@@ -90,6 +110,13 @@ std::vector<std::size_t> target_operands(const Op& terminator) {
     places.push_back(1 + i * (terminator.operands.size() - 2) / cases);
   }
   return places;
+}
+
+bool ends_lane(const Op& op) {
+  constexpr std::uint32_t kEmitMeshTasks = 5294;  // Older headers lack it.
+  return op.code == spv::OpKill || op.code == spv::OpTerminateInvocation ||
+         op.code == spv::OpDemoteToHelperInvocationEXT || op.code == spv::OpIgnoreIntersectionKHR ||
+         op.code == spv::OpTerminateRayKHR || op.code == kEmitMeshTasks;
 }
 
 std::vector<Id> successors(const Block& block) {

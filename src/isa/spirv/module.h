@@ -14,7 +14,9 @@ namespace warpglass::isa::spirv {
 using Id = std::uint32_t;
 using Words = std::vector<std::uint32_t>;
 
+inline constexpr std::uint32_t kVersion1_3 = 0x10300;
 inline constexpr std::uint32_t kVersion1_4 = 0x10400;
+inline constexpr std::uint32_t kVersion1_6 = 0x10600;
 
 struct Op {
   spv::Op code = spv::OpNop;
@@ -54,10 +56,14 @@ struct Module {
 
   Id new_id() { return bound++; }
   std::uint32_t address_bits() const;
+  // As opposed to an OpenCL kernel: its pointers are no numbers, and its branches are structured.
+  bool is_shader() const;
+  bool has_vulkan_memory_model() const;
   // Throws base::Error if there is none.
   const Function& function(Id id) const;
   Function& function(Id id);
   const Op* decoration(Id target, spv::Decoration kind) const;
+  const Op* decoration(Id structure, std::size_t member, spv::Decoration kind) const;
   // The name under which `id` is imported or exported, else its debug name, else nothing.
   std::string name_of(Id id) const;
 };
@@ -83,6 +89,13 @@ void append_string(Words& words, std::string_view text);
 std::vector<std::size_t> target_operands(const Op& terminator);
 // Each of those blocks once.
 std::vector<Id> successors(const Block& block);
+
+// Whether the lane does nothing that counts after this instruction, in whichever function.
+bool ends_lane(const Op& op);
+// Whether the shaders that it calls decide if the lane goes on.
+inline bool may_end_lane(const Op& op) {
+  return op.code == spv::OpReportIntersectionKHR;
+}
 
 // Calls `visit` for each instruction of a function but its labels.
 template <typename FunctionType, typename Visit>

@@ -127,10 +127,10 @@ void drop_bad_merges(Function& function) {
   }
 }
 
-std::unordered_set<Id> find_used_ids(const Module& module) {
+std::unordered_set<Id> find_used_ids(const Module& module, std::vector<Id> waiting) {
   const Definitions definitions(module);
   std::unordered_set<Id> used;
-  std::vector<Id> waiting{entry_function(module)};
+
   const auto follow = [&](const Op& op) {
     used.insert(op.result);
     waiting.insert(waiting.end(), op.uses.begin(), op.uses.end());
@@ -156,8 +156,8 @@ std::unordered_set<Id> find_used_ids(const Module& module) {
   return used;
 }
 
-void drop_unused(Module& module) {
-  const std::unordered_set<Id> used = find_used_ids(module);
+void drop_unused(Module& module, const std::vector<Id>& roots) {
+  const std::unordered_set<Id> used = find_used_ids(module, roots);
   const auto is_unused = [&](const Op& op) {
     return op.code != spv::OpSource &&
            !used.contains(op.result != 0 || op.operands.empty() ? op.result : op.operands[0]);
@@ -188,10 +188,32 @@ void list_interface(Module& module) {
   append_string(operands, name);
   for (const Op& op : module.globals) {
     if (op.code != spv::OpVariable) continue;
-    if (module.version >= kVersion1_4 || op.operands[0] == spv::StorageClassInput) {
+    if (module.version >= kVersion1_4 || op.operands[0] == spv::StorageClassInput ||
+        op.operands[0] == spv::StorageClassOutput) {
       operands.push_back(op.result);
     }
   }
+}
+
+void normalize_shader(Module& module, const std::string& entry, std::uint32_t execution_model) {
+  // Mesh shaders have one model in NVIDIA's extension and another in the common one.
+  constexpr std::uint32_t kToCommonMeshModel = 97;
+  std::erase_if(module.entry_points, [&](const Op& op) {
+    const bool is_nvidias =
+        op.operands[0] == spv::ExecutionModelTaskNV || op.operands[0] == spv::ExecutionModelMeshNV;
+    return op.operands[0] + (is_nvidias ? kToCommonMeshModel : 0) != execution_model;
+  });
+  keep_entry_point(module, entry);
+  expand_decoration_groups(module);
+  std::vector<Id> roots = module.entry_points[0].uses;
+  for (const Op& op : module.decorations) {
+    if (op.code == spv::OpDecorate && op.operands[1] == spv::DecorationBuiltIn &&
+        op.operands[2] == spv::BuiltInWorkgroupSize) {
+      roots.push_back(op.operands[0]);
+    }
+  }
+  drop_unused(module, roots);
+  list_interface(module);
 }
 
 void normalize(Module& module, const std::string& kernel) {
@@ -207,7 +229,7 @@ void normalize(Module& module, const std::string& kernel) {
     drop_bad_merges(function);
     prune_phis(function);
   }
-  drop_unused(module);
+  drop_unused(module, {entry_function(module)});
   drop_bad_decorations(module);
   std::stable_partition(module.functions.begin(), module.functions.end(),
                         [](const Function& function) { return function.blocks.empty(); });

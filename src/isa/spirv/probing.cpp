@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "base/error.h"
 #include "isa/spirv/clock.h"
 
 namespace warpglass::isa::spirv {
@@ -36,6 +37,30 @@ void insert_on_edge(Function& function, Id from, Id to, Code& code) {
   function.blocks.insert(source + 1, code.take().at(0));
 }
 
+// A boolean: whether a conditional branch or a shader's switch sends the lane to `label`.
+Id leads_to(WordCode& code, const Op& jump, Id label) {
+  Builder& builder = code.builder();
+  const auto negated = [&](Id truth) {
+    return code.value(spv::OpLogicalNot, builder.bool_type(), {truth});
+  };
+  const Id tested = jump.operands[0];
+  if (jump.code == spv::OpBranchConditional)
+    return jump.operands[1] == label ? tested : negated(tested);
+  // The default takes whatever the cases that lead elsewhere leave.
+  const bool is_default = jump.operands[1] == label;
+  const std::vector<std::size_t> places = target_operands(jump);
+  Id matches = negated(builder.constant_true());
+  for (std::size_t i = 1; i < places.size(); ++i) {
+    if ((jump.operands[places[i]] == label) == is_default) continue;
+    const bool is_wide = places[i] - places[i - 1] == 3;
+    const std::uint64_t high = is_wide ? jump.operands[places[i] - 1] : 0;
+    const Id value =
+        builder.constant(is_wide ? 64 : 32, high << 32 | jump.operands[places[i - 1] + 1]);
+    matches = code.test(spv::OpLogicalOr, matches, code.test(spv::OpIEqual, tested, value));
+  }
+  return is_default ? negated(matches) : matches;
+}
+
 // While a lane waits for others, a CPU runs them. Callees have spans of their own, and no code can
 // follow a jump.
 bool can_be_timed(const Instruction& instruction) {
@@ -47,6 +72,7 @@ bool can_be_timed(const Instruction& instruction) {
 struct Wanted {
   Indexes counts;   // Of counters.
   Indexes spans;    // Likewise.
+  Indexes jumps;    // Likewise, of edges that the last instruction chooses among.
   Indexes records;  // Of sites.
 };
 
@@ -75,7 +101,7 @@ class Stopwatch {
     const Id was_undisturbed = code_.test(spv::OpULessThan, code_.subtract(end, before_start_),
                                           code_.number(kLongestSpan));
     const Id cycles = code_.select(was_undisturbed, net, code_.number(0));
-    for (const std::uint32_t counter : counters_) counting_.add(code_, counter, cycles);
+    for (const std::uint32_t counter : counters_) counting_.add_cycles(code_, counter, cycles);
   }
 
   WordCode& code_;
@@ -95,7 +121,13 @@ class Probing {
         counting_(counting),
         records_(records),
         at_block_(kernel_.blocks.size()),
-        at_instruction_(kernel_.instructions.size()) {
+        at_instruction_(kernel_.instructions.size()),
+        entering_(kernel_.blocks.size()),
+        leaving_(kernel_.blocks.size()) {
+    for (const Edge& edge : kernel_.edges) {
+      ++leaving_[edge.from];
+      if (edge.to) ++entering_[*edge.to];
+    }
     for (const Instruction& instruction : kernel_.instructions)
       by_address_[instruction.address] = &instruction;
     sort_counters();
@@ -113,8 +145,12 @@ class Probing {
   void sort_counters() {
     for (std::uint32_t i = 0; i < counting_.counters().size(); ++i) {
       const Counter& counter = counting_.counters()[i];
+      const bool is_shader = variables_.builder().is_shader();
+      if (is_shader && counter.site == Site::entry) continue;
       if (counter.site == Site::instruction) {
         at_instruction_.at(counter.id).spans.push_back(i);
+      } else if (is_shader && counter.site == Site::edge) {
+        place_in_shader(i, kernel_.edges[counter.id]);
       } else if (counter.site == Site::edge && kernel_.edges[counter.id].kind == EdgeKind::branch) {
         on_branches_.push_back(i);
       } else {
@@ -160,9 +196,12 @@ class Probing {
       for (const std::uint32_t site : sites) records_.record(code, function, site);
     };
     if (instruction.id == kernel_.blocks[instruction.block].first) {
-      for (const std::uint32_t counter : in_block.counts)
-        counting_.add(code, counter, code.number(1));
+      for (const std::uint32_t counter : in_block.counts) counting_.count(code, counter);
       record(in_block.records);
+    }
+    if (!in_block.jumps.empty() && !target_operands(op).empty()) {
+      stopwatch.stop();
+      for (const std::uint32_t counter : in_block.jumps) count_jump(code, counter, op);
     }
     const bool records_after = needs_result(here.records, op, instruction);
     if (!records_after) record(here.records);
@@ -172,7 +211,7 @@ class Probing {
     stopwatch.run_for(can_be_timed(instruction) ? spans : Indexes{});
     code.append(op);
     if (!here.spans.empty() && can_be_timed(instruction) && has_result(op, instruction)) {
-      pin(code, function, op);
+      records_.pin(code, function, op);
     }
     if (records_after) record(here.records);
   }
@@ -187,18 +226,27 @@ class Probing {
                        [&](std::uint32_t index) { return reads_value(records_.sites()[index]); });
   }
 
-  // Keeps the driver from putting an instruction off until its result is used.
-  void pin(WordCode& code, Id function, const Op& op) {
-    Id& sink = sinks_[{function, op.type}];
-    if (sink == 0) sink = variables_.add(function, op.type);
-    code.store_volatile(sink, op.result);
+  // A shader's branches are structured, which a new block on an edge could undo.
+  void place_in_shader(std::uint32_t counter, const Edge& edge) {
+    if (edge.to && entering_[*edge.to] == 1) {
+      at_block_[*edge.to].counts.push_back(counter);
+    } else if (edge.to && leaving_[edge.from] > 1) {
+      at_block_[edge.from].jumps.push_back(counter);
+    } else {
+      at_block_[edge.from].counts.push_back(counter);
+    }
+  }
+
+  void count_jump(WordCode& code, std::uint32_t counter, const Op& jump) const {
+    const Edge& edge = kernel_.edges[counting_.counters()[counter].id];
+    counting_.count(code, counter, leads_to(code, jump, decoded_.origins[edge.to.value()].label));
   }
 
   void count_on_branch(std::uint32_t counter) {
     const Edge& edge = kernel_.edges[counting_.counters()[counter].id];
     const BlockOrigin& from = decoded_.origins[edge.from];
     WordCode code(variables_.builder());
-    counting_.add(code, counter, code.number(1));
+    counting_.count(code, counter);
     insert_on_edge(variables_.builder().module().function(from.function), from.label,
                    decoded_.origins[edge.to.value()].label, code);
   }
@@ -211,11 +259,39 @@ class Probing {
   std::unordered_map<std::uint64_t, const Instruction*> by_address_;
   std::vector<Wanted> at_block_;
   std::vector<Wanted> at_instruction_;
-  Indexes on_branches_;                    // Of counters.
-  std::map<std::pair<Id, Id>, Id> sinks_;  // By function and type.
+  Indexes entering_;  // These two count each block's edges.
+  Indexes leaving_;
+  Indexes on_branches_;  // Of counters.
 };
 
+bool can_lower(const Kernel& kernel, const Counter& counter) {
+  if (counter.unit == Unit::cycles) {
+    return kernel.has_clock && (counter.site == Site::block || counter.site == Site::instruction);
+  }
+  return counter.unit == Unit::lanes &&
+         (counter.site == Site::block || counter.site == Site::edge || counter.site == Site::entry);
+}
+
+bool can_lower(const Kernel& kernel, const RecordSite& site) {
+  if (site.clock && !kernel.has_clock) return false;
+  if (site.place != Place::instruction) return !site.address && !reads_value(site);
+  const Instruction& instruction = kernel.instructions.at(site.id);
+  return (!site.address || instruction.accesses.at(site.access).has_address) &&
+         (!reads_value(site) || instruction.value);
+}
+
 }  // namespace
+
+void check_probes(const Kernel& kernel, std::span<const Counter> counters,
+                  const Recording& recording) {
+  const auto is_possible = [&](const auto& probe) { return can_lower(kernel, probe); };
+  if (!std::all_of(counters.begin(), counters.end(), is_possible) ||
+      !std::all_of(recording.sites.begin(), recording.sites.end(), is_possible) ||
+      (recording.lifetimes && !kernel.has_clock)) {
+    throw base::Error(
+        "a probe asks for warps, guards, a clock, an address or a value that the kernel lacks");
+  }
+}
 
 void add_probes(LaneVariables& variables, const Decoded& decoded, const Counting& counting,
                 RecordWriter& records) {

@@ -17,9 +17,16 @@ class RecordWriter {
   virtual std::span<const RecordSite> sites() const = 0;
   // Appends straight code, in `function`, that makes a record of `sites()[site]`.
   virtual void record(WordCode& code, Id function, std::uint32_t site) = 0;
+  // Appends straight code that keeps the driver from putting `op` off until its result is used.
+  virtual void pin(WordCode& code, Id function, const Op& op) = 0;
 };
 
-// Adds all counts and spans, and the records of blocks and instructions.
+// Throws base::Error unless the kernel has all that the probes ask for.
+void check_probes(const Kernel& kernel, std::span<const Counter> counters,
+                  const Recording& recording);
+
+// Adds all counts and spans, and the records of blocks and instructions. A shader's count of the
+// lanes that start is left to its flush.
 void add_probes(LaneVariables& variables, const Decoded& decoded, const Counting& counting,
                 RecordWriter& records);
 

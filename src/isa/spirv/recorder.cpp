@@ -28,20 +28,18 @@ Id word_at(WordCode& code, Id control, std::size_t offset) {
   return code.global_word(control, code.number(offset / sizeof(std::uint64_t)));
 }
 
-Id half_at(WordCode& code, Id control, std::size_t offset) {
-  return code.global_half(control, offset / sizeof(std::uint32_t));
-}
-
 Id load_half(WordCode& code, Id control, std::size_t offset) {
-  const Id half =
-      code.value(spv::OpLoad, code.builder().int_type(32), {half_at(code, control, offset)});
-  return code.widen(half, 32);
+  return code.load_half(control, offset / sizeof(std::uint32_t));
 }
 
 void store_data(WordCode& code, Id control, Id first, const std::vector<Id>& words) {
-  const Id place = code.global_word(word_at(code, control, wire::kControlBytes), first);
+  const Id data =
+      code.builder().is_shader()
+          ? code.load_global(word_at(code, control, offsetof(ProbeControl, data_address)))
+          : word_at(code, control, wire::kControlBytes);
+  const Id place = code.global_word(data, first);
   for (std::size_t i = 0; i < words.size(); ++i)
-    code.store(code.global_word(place, code.number(i)), words[i]);
+    code.store_global(code.global_word(place, code.number(i)), words[i]);
 }
 
 // As ProbeControl::samples.
@@ -61,16 +59,18 @@ bool has_shared_address(const Kernel& kernel, const RecordSite& site) {
 }  // namespace
 
 Recorder::Recorder(LaneVariables& variables, const Job& job)
-    : builder_(variables.builder()), job_(job), entry_(variables.entry()) {
+    : variables_(variables), builder_(variables.builder()), job_(job), entry_(variables.entry()) {
   const Id word = builder_.int_type(64);
   if (job.recording.lifetimes) start_clock_ = variables.add(entry_, word);
+  if (job.takes_tickets && job.recording.needs_room()) ticket_ = variables.add(entry_, word);
   const std::vector<RecordSite>& sites = job.recording.sites;
   if (sites.empty()) return;
   const Kernel& kernel = job.decoded.kernel;
   if (std::any_of(sites.begin(), sites.end(), reads_value))
     define_all_values(builder_.module(), job.original);
-  if (std::any_of(sites.begin(), sites.end(),
-                  [&](const RecordSite& site) { return has_shared_address(kernel, site); })) {
+  if (!builder_.is_shader() && std::any_of(sites.begin(), sites.end(), [&](const RecordSite& site) {
+        return has_shared_address(kernel, site);
+      })) {
     find_shared_memory();
   }
   std::set<Id> users;
@@ -80,16 +80,19 @@ Recorder::Recorder(LaneVariables& variables, const Job& job)
       users.insert(job.decoded.origins[kernel.instructions[site.id].block].function);
   }
   Words members(kSharedStarts + shared_memory_.size(), word);
-  members[kControl] = builder_.pointer_type(spv::StorageClassCrossWorkgroup, word);
-  const Id state = builder_.type(spv::OpTypeStruct, members);
-  lane_type_ = builder_.pointer_type(spv::StorageClassFunction, state);
+  members[kControl] = WordCode(builder_).global_pointer_type();
+  // The module's own structure of these members may be laid out for a buffer.
+  const Id state = builder_.module().new_id();
+  builder_.module().globals.push_back({spv::OpTypeStruct, 0, state, members});
+  lane_type_ = builder_.pointer_type(variables.storage(), state);
   lanes_ = variables.add_shared_with(users, state);
 }
 
 void Recorder::find_shared_memory() {
   const Module& module = builder_.module();
-  for (const Op& parameter : module.function(entry_).parameters) {
-    if (parameter.result == job_.buffer) continue;
+  const std::vector<Op>& parameters = module.function(entry_).parameters;
+  // The last is our buffer.
+  for (const Op& parameter : std::span(parameters).first(parameters.size() - 1)) {
     const Op& type = job_.original[parameter.type];
     if (type.code == spv::OpTypePointer && type.operands[0] == spv::StorageClassWorkgroup) {
       shared_memory_.push_back(parameter.result);
@@ -102,27 +105,63 @@ void Recorder::find_shared_memory() {
 }
 
 Id Recorder::control(WordCode& code) const {
-  return word_at(code, job_.buffer, job_.control_offset);
+  return word_at(code, job_.buffer(code), job_.control_offset);
+}
+
+Id Recorder::group_of_lane(WordCode& code) const {
+  if (ticket_ == 0) return group_index(code);
+  return code.compute(spv::OpUDiv, code.load(ticket_), code.number(wire::kTicketsInGroup));
+}
+
+Id Recorder::place_in_group(WordCode& code) const {
+  if (ticket_ == 0) return lane_index(code);
+  return code.compute(spv::OpUMod, code.load(ticket_), code.number(wire::kTicketsInGroup));
+}
+
+Triple Recorder::size_of_groups(WordCode& code) const {
+  if (ticket_ == 0) return full_group_size(code, job_.target);
+  return {code.number(wire::kTicketsInGroup), code.number(1), code.number(1)};
+}
+
+// A kernel passes the lane's state down; a shader's functions all know it.
+Id Recorder::take_lane(Procedure& code) const {
+  return builder_.is_shader() ? lanes_.at(entry_) : code.parameter(lane_type_);
+}
+
+Words Recorder::with_lane(Id lane, Words arguments) const {
+  if (!builder_.is_shader()) arguments.insert(arguments.begin(), lane);
+  return arguments;
 }
 
 Id Recorder::member(WordCode& code, Id lane, std::uint32_t index) const {
-  const Id type =
-      index == kControl ? code.pointer_to(spv::StorageClassCrossWorkgroup) : code.word();
+  const Id type = index == kControl ? code.global_pointer_type() : code.word();
+  if (builder_.is_shader()) {
+    return code.value(spv::OpAccessChain, builder_.pointer_type(variables_.storage(), type),
+                      {lane, builder_.constant(32, index)});
+  }
   return code.value(spv::OpInBoundsPtrAccessChain,
                     builder_.pointer_type(spv::StorageClassFunction, type),
                     {lane, builder_.constant(32, 0), builder_.constant(32, index)});
 }
 
 Id Recorder::lane_control(WordCode& code, Id lane) const {
-  return code.value(spv::OpLoad, code.pointer_to(spv::StorageClassCrossWorkgroup),
-                    {member(code, lane, kControl)});
+  return code.value(spv::OpLoad, code.global_pointer_type(), {member(code, lane, kControl)});
 }
 
 Inlining Recorder::inlining() const {
   return job_.out_of_line ? Inlining::never : Inlining::drivers_choice;
 }
 
+void Recorder::silence(WordCode& code) {
+  if (!sites().empty()) code.store(member(code, lanes_.at(entry_), kIsRecording), code.number(0));
+}
+
 void Recorder::start(WordCode& code) {
+  if (ticket_ != 0) {
+    const Id tickets = word_at(code, control(code), offsetof(ProbeControl, tickets));
+    code.store(ticket_,
+               code.add_atomically(tickets, code.number(1), job_.target.has_int64_atomics));
+  }
   if (!sites().empty()) start_records(code);
   if (start_clock_ != 0) code.store_volatile(start_clock_, read_clock(code));
   record_all(code, Place::entry);
@@ -133,12 +172,13 @@ void Recorder::start_records(WordCode& code) {
     code.store(member(code, lanes_.at(entry_), index), value);
   };
   const Id own_control = control(code);
-  const Id group = group_index(code);
-  const Id in_scope = is_in_scope(code, job_.recording.scope);
+  const Id group = group_of_lane(code);
+  const Id in_scope =
+      ticket_ != 0 ? builder_.constant_true() : is_in_scope(code, job_.recording.scope);
   const Id records = code.test(spv::OpLogicalAnd, in_scope, is_sampled(code, own_control, group));
   set(kControl, own_control);
   set(kIsRecording, code.select(records, code.number(1), code.number(0)));
-  set(kIdentity, code.join(group, lane_index(code), 32));
+  set(kIdentity, code.join(group, place_in_group(code), 32));
   set(kCutWords, code.number(0));
   set(kCutRecords, code.number(0));
   for (std::uint32_t i = 0; i < shared_memory_.size(); ++i) {
@@ -151,7 +191,7 @@ void Recorder::finish(WordCode& code) {
   record_all(code, Place::exit);
   if (start_clock_ != 0) leave_lifetime(code, read_clock(code));
   if (!sites().empty()) report_cuts(code);
-  leave_group_size(code);
+  leave_shape(code);
 }
 
 void Recorder::record_all(WordCode& code, Place place) {
@@ -165,11 +205,11 @@ void Recorder::record(WordCode& code, Id function, std::uint32_t index) {
   const Kernel& kernel = job_.decoded.kernel;
   Form form{.clock = site.clock,
             .address = site.address,
-            .address_is_shared = has_shared_address(kernel, site),
+            .address_is_shared = !builder_.is_shader() && has_shared_address(kernel, site),
             .value = site.value,
             .test_mask = site.test_mask,
             .test_bits = site.test_bits};
-  Words arguments{lanes_.at(function), code.number(index | kMaskOfOneLane)};
+  Words arguments = with_lane(lanes_.at(function), {code.number(index | kMaskOfOneLane)});
   if (site.address) {
     arguments.push_back(address_of(code, job_.original,
                                    job_.decoded.operands[site.id].addresses[site.access],
@@ -192,11 +232,12 @@ void Recorder::record(WordCode& code, Id function, std::uint32_t index) {
 // Small enough to inline, so that lanes which make no record pay for no call.
 Id Recorder::write_filter(const Form& form) {
   Procedure code(builder_, inlining());
-  Words parameters{code.parameter(lane_type_), code.parameter(code.word())};
+  const Id lane = take_lane(code);
+  Words parameters = with_lane(lane, {code.parameter(code.word())});
   if (form.address) parameters.push_back(code.parameter(code.word()));
   if (form.value_type != 0) parameters.push_back(code.parameter(form.value_type));
   const auto append_if_recording = [&] {
-    code.when(code.is_not_zero(code.load(member(code, parameters[0], kIsRecording))),
+    code.when(code.is_not_zero(code.load(member(code, lane, kIsRecording))),
               [&] { code.call(write_appender(form), parameters); });
   };
   if (form.test_mask == 0) {
@@ -211,7 +252,7 @@ Id Recorder::write_filter(const Form& form) {
 
 Id Recorder::write_appender(const Form& form) {
   Procedure code(builder_, Inlining::never);
-  const Id lane = code.parameter(lane_type_);
+  const Id lane = take_lane(code);
   std::vector<Id> words{code.parameter(code.word()), code.load(member(code, lane, kIdentity))};
   if (form.clock) words.push_back(read_clock(code));
   if (form.address) {
@@ -260,7 +301,8 @@ void Recorder::append(WordCode& code, Id lane, const std::vector<Id>& words) con
           add(offsetof(ProbeControl, cut_records), code.number(1));
         });
   };
-  const Id cuts = code.load_volatile(word_at(code, control, offsetof(ProbeControl, cut_records)));
+  const Id cuts = code.load_global(word_at(code, control, offsetof(ProbeControl, cut_records)),
+                                   spv::MemoryAccessVolatileMask);
   code.either(code.is_zero(cuts), try_to_append, [&] {
     code.add_to(member(code, lane, kCutWords), size);
     code.add_to(member(code, lane, kCutRecords), code.number(1));
@@ -269,7 +311,7 @@ void Recorder::append(WordCode& code, Id lane, const std::vector<Id>& words) con
 
 void Recorder::report_cuts(WordCode& code) {
   Procedure report(builder_, inlining());
-  const Id lane = report.parameter(lane_type_);
+  const Id lane = take_lane(report);
   const Id records = report.load(member(report, lane, kCutRecords));
   report.when(report.is_not_zero(records), [&] {
     const Id control = lane_control(report, lane);
@@ -281,12 +323,12 @@ void Recorder::report_cuts(WordCode& code) {
                             job_.target.has_int64_atomics);
     }
   });
-  code.call(report.finish(), {lanes_.at(entry_)});
+  code.call(report.finish(), with_lane(lanes_.at(entry_), {}));
 }
 
 void Recorder::leave_lifetime(WordCode& code, Id end) {
   Procedure leave(builder_, inlining());
-  const Id own_control = leave.parameter(leave.pointer_to(spv::StorageClassCrossWorkgroup));
+  const Id own_control = leave.parameter(leave.global_pointer_type());
   const Id slot = leave.parameter(leave.word());
   const std::vector<Id> clocks{leave.parameter(leave.word()), leave.parameter(leave.word())};
   const Id slots = load_half(leave, own_control, offsetof(ProbeControl, lifetime_slots));
@@ -294,29 +336,55 @@ void Recorder::leave_lifetime(WordCode& code, Id end) {
     store_data(leave, own_control, leave.multiply(slot, leave.number(wire::kLifetimeWords)),
                clocks);
   });
-  const Id lanes = product(code, full_group_size(code, job_.target));
-  const Id first_slot = code.multiply(group_index(code), lanes);
-  code.call(leave.finish(), {control(code), code.add(first_slot, lane_index(code)),
+  const Id lanes = product(code, size_of_groups(code));
+  const Id first_slot = code.multiply(group_of_lane(code), lanes);
+  code.call(leave.finish(), {control(code), code.add(first_slot, place_in_group(code)),
                              code.load_volatile(start_clock_),
                              code.compute(spv::OpBitwiseAnd, end, code.number(kEndClockMask))});
 }
 
-void Recorder::leave_group_size(WordCode& code) {
+void Recorder::leave_shape(WordCode& code) {
   Procedure leave(builder_, inlining());
-  const Id own_control = leave.parameter(leave.pointer_to(spv::StorageClassCrossWorkgroup));
-  leave.when(leave.is_zero(leave.parameter(leave.word())), [&] {
-    for (std::size_t i = 0; i < 3; ++i) {
-      const Id size =
-          leave.value(spv::OpUConvert, builder_.int_type(32), {leave.parameter(leave.word())});
-      leave.store(
-          half_at(leave, own_control, offsetof(ProbeControl, group) + i * sizeof(std::uint32_t)),
-          size);
+  const Id own_control = leave.parameter(leave.global_pointer_type());
+  const Id group = group_of_lane(code);
+  Words arguments{control(code), code.add(group, place_in_group(code))};
+  const auto store = [&](std::size_t offset, const Triple& size) {
+    for (std::size_t i = 0; i < size.size(); ++i) {
+      arguments.push_back(size[i]);
+      leave.store_half(own_control, offset / sizeof(std::uint32_t) + i,
+                       leave.parameter(leave.word()));
     }
+  };
+  leave.when(leave.is_zero(leave.parameter(leave.word())), [&] {
+    store(offsetof(ProbeControl, group), size_of_groups(code));
+    if (builder_.is_shader() && ticket_ == 0)
+      store(offsetof(ProbeControl, groups), group_count(code));
   });
-  const Id group = group_index(code);
-  const Id zero_in_first_lane = code.add(group, lane_index(code));
-  const Triple size = full_group_size(code, job_.target);
-  code.call(leave.finish(), {control(code), zero_in_first_lane, size[0], size[1], size[2]});
+  code.call(leave.finish(), arguments);
+}
+
+// A shader's compiler removes stores to variables, so there the lane must branch on the value.
+void Recorder::pin(WordCode& code, Id function, const Op& op) {
+  Id& sink = sinks_[{builder_.is_shader() ? 0 : function, op.type}];
+  if (!builder_.is_shader()) {
+    if (sink == 0) sink = variables_.add(function, op.type);
+    return code.store_volatile(sink, op.result);
+  }
+  if (job_.original[op.type].code == spv::OpTypePointer) return;
+  if (sink == 0) {
+    constexpr std::uint64_t kUnlikelyValue = 0x7fc5a53b;
+    Procedure wait(builder_, inlining());
+    const std::vector<Id> elements =
+        elements_of(wait, job_.original, wait.parameter(op.type), op.type);
+    wait.when(any_passes(wait, elements, UINT32_MAX, kUnlikelyValue), [&] {
+      const Id buffer = job_.buffer(wait);
+      // It adds 0, which the compiler cannot know: no address has its top bit set.
+      const Id nothing = wait.compute(spv::OpShiftRightLogical, buffer, wait.number(63));
+      wait.when(wait.is_not_zero(buffer), [&] { wait.add_atomically(buffer, nothing, false); });
+    });
+    sink = wait.finish();
+  }
+  code.call(sink, {op.result});
 }
 
 }  // namespace warpglass::isa::spirv

@@ -12,11 +12,59 @@ std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
 }  // namespace
 
 std::uint64_t TypeLayout::offset_of(const Op& structure, std::size_t member) const {
+  if (const Op* offset = module_.decoration(structure.result, member, spv::DecorationOffset))
+    return offset->operands.at(3);
   return extent_of_members(structure, member + 1).size - size_of(structure.operands.at(member));
+}
+
+std::uint64_t TypeLayout::stride_of(const Op& whole) const {
+  const Op* stride = module_.decoration(whole.result, spv::DecorationArrayStride);
+  return stride != nullptr ? stride->operands.at(2) : size_of(whole.operands.at(0));
+}
+
+std::uint64_t TypeLayout::data_bytes_of(Id id) const {
+  const Op& type = definitions_[id];
+  switch (type.code) {
+    case spv::OpTypeVector:
+    case spv::OpTypeMatrix:
+      return data_bytes_of(type.operands[0]) * type.operands[1];
+    case spv::OpTypeArray:
+      return data_bytes_of(type.operands[0]) * constant(type.operands[1]).value_or(0);
+    case spv::OpTypeStruct: {
+      std::uint64_t bytes = 0;
+      for (const Id member : type.operands) bytes += data_bytes_of(member);
+      return bytes;
+    }
+    default:
+      return size_of(id);
+  }
+}
+
+// The arithmetic with which shaders size their arrays.
+std::optional<std::uint64_t> TypeLayout::fold(const Op& op) const {
+  if (op.operands.size() != 3) return std::nullopt;
+  if (op.operands[0] == spv::OpCompositeExtract) {
+    const Op& whole = definitions_[op.operands[1]];
+    const bool is_list =
+        whole.code == spv::OpSpecConstantComposite || whole.code == spv::OpConstantComposite;
+    return is_list ? constant(whole.operands.at(op.operands[2])) : std::nullopt;
+  }
+  const auto code = static_cast<spv::Op>(op.operands[0]);
+  const bool divides = code == spv::OpUDiv || code == spv::OpSDiv;
+  if (code != spv::OpIAdd && code != spv::OpISub && code != spv::OpIMul && !divides)
+    return std::nullopt;
+  const auto a = constant(op.operands[1]);
+  const auto b = constant(op.operands[2]);
+  if (!a || !b || (divides && *b == 0)) return std::nullopt;
+  return divides               ? *a / *b
+         : code == spv::OpIMul ? *a * *b
+         : code == spv::OpIAdd ? *a + *b
+                               : *a - *b;
 }
 
 std::optional<std::uint64_t> TypeLayout::constant(Id id) const {
   const Op& op = definitions_[id];
+  if (op.code == spv::OpSpecConstantOp) return fold(op);
   if (op.code == spv::OpConstantNull) return 0;
   if (op.code != spv::OpConstant && op.code != spv::OpSpecConstant) return std::nullopt;
   return op.operands[0] | (op.operands.size() > 1 ? std::uint64_t{op.operands[1]} << 32 : 0);
@@ -32,6 +80,10 @@ TypeLayout::Extent TypeLayout::extent_of(Id id) const {
   if (type.code == spv::OpTypeArray) {
     const Extent element = extent_of(type.operands[0]);
     return {element.size * constant(type.operands[1]).value_or(0), element.alignment};
+  }
+  if (type.code == spv::OpTypeMatrix) {
+    const Extent column = extent_of(type.operands[0]);
+    return {column.size * type.operands[1], column.alignment};
   }
   if (type.code == spv::OpTypeVector) {
     size = size_of(type.operands[0]) * (type.operands[1] == 3 ? 4 : type.operands[1]);

@@ -1,4 +1,5 @@
-// Sizes and offsets of types, by OpenCL C's rules: a vector of three takes the room of four.
+// Sizes and offsets of types: as a shader's decorations give them, or else by OpenCL C's rules,
+// where a vector of three takes the room of four.
 #pragma once
 
 #include <optional>
@@ -14,6 +15,10 @@ class TypeLayout {
 
   std::uint64_t size_of(Id type) const { return extent_of(type).size; }
   std::uint64_t offset_of(const Op& structure, std::size_t member) const;
+  // From one element of an array, a matrix or a vector to the next.
+  std::uint64_t stride_of(const Op& whole) const;
+  // What a shader's load or store of it moves, so without any padding.
+  std::uint64_t data_bytes_of(Id type) const;
   // The bits of a scalar constant.
   std::optional<std::uint64_t> constant(Id id) const;
 
@@ -23,6 +28,7 @@ class TypeLayout {
     std::uint64_t alignment = 1;
   };
 
+  std::optional<std::uint64_t> fold(const Op& op) const;
   Extent extent_of(Id id) const;
   // Of the first members, without padding after them.
   Extent extent_of_members(const Op& structure, std::size_t members) const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/spirv/shader/addresses.h"
+
 namespace warpglass::isa::spirv {
 namespace {
 
@@ -10,7 +12,7 @@ constexpr std::uint32_t kUndefinedComponent = 0xffffffff;
 Id bits_of(WordCode& code, Id scalar, const Op& type) {
   if (type.code == spv::OpTypeBool) return code.select(scalar, code.number(1), code.number(0));
   const std::uint32_t bits = type.operands[0];
-  if (type.code == spv::OpTypeFloat)
+  if (type.code == spv::OpTypeFloat || type.operands[1] != 0)
     scalar = code.value(spv::OpBitcast, code.builder().int_type(bits), {scalar});
   return code.widen(scalar, bits);
 }
@@ -33,6 +35,7 @@ Id address_of(WordCode& code, const Definitions& original, const AddressOperands
               MemorySpace space) {
   Id pointer = operands.pointer;
   const Op& type = original.type_of(pointer);
+  if (code.builder().is_shader()) return address_in_shader(code, original, pointer);
   // A GPU marks the generic form of a shared address, so that it differs from the named one.
   if (type.operands[0] == spv::StorageClassGeneric && space == MemorySpace::shared) {
     const Id named = code.builder().pointer_type(spv::StorageClassWorkgroup, type.operands[1]);

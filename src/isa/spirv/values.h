@@ -8,6 +8,10 @@
 
 namespace warpglass::isa::spirv {
 
+// The n-th shared argument or variable of a kernel starts at n times this in records. A CPU runtime
+// puts them elsewhere for each thread, and at any alignment.
+inline constexpr std::uint64_t kSharedAddressStep = std::uint64_t{1} << 28;
+
 // `original` has the definitions of the module as it was decoded.
 Id address_of(WordCode& code, const Definitions& original, const AddressOperands& operands,
               MemorySpace space);

@@ -32,18 +32,29 @@ class WordCode : public Code {
   void store_volatile(Id pointer, Id stored);
   void add_to(Id pointer, Id amount) { store(pointer, add(load(pointer), amount)); }
 
-  // Pointers into an array of words in global memory.
+  // Pointers into an array of words in global memory. A shader holds them as plain addresses.
+  Id global_pointer_type() const;
   Id global_word(Id words, Id index);
-  Id global_half(Id words, std::uint32_t index);
+  Id load_global(Id pointer, spv::MemoryAccessMask access = spv::MemoryAccessMaskNone);
+  void store_global(Id pointer, Id stored);
+  // `index` counts halves. Both take or give a whole word.
+  Id load_half(Id words, std::uint32_t index);
+  void store_half(Id words, std::uint32_t index, Id stored);
   // Returns what the word held, or without `has_int64_atomics` what its low half did.
   Id add_atomically(Id global_pointer, Id amount, bool has_int64_atomics);
 
   void call(Id procedure, Words arguments);
+
+ private:
+  Id global_half(Id words, std::uint32_t index);
+  Id usable(Id global_pointer, std::uint32_t bits);
+  Words with_access(Words operands, std::uint32_t bits, std::uint32_t access = 0) const;
+  Id atomic_add(Id global_pointer, std::uint32_t bits, Id amount);
 };
 
 enum class Inlining : std::uint8_t { never, drivers_choice };
 
-// Writes a function that returns nothing and takes at least one parameter.
+// Writes a function that returns nothing.
 class Procedure : public WordCode {
  public:
   Procedure(Builder& builder, Inlining inlining);

@@ -7,8 +7,8 @@
 #include <memory>
 #include <mutex>
 
+#include "agent/common/handle_table.h"
 #include "agent/opencl/driver.h"
-#include "agent/opencl/handle_table.h"
 
 namespace warpglass::agent::opencl {
 

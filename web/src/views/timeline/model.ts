@@ -90,7 +90,7 @@ function withLooks(label: PackedLabel): Label {
     const title = label.short_name ?? name;
     return { ...label, title, fill: label.instrumented ? FILLS.counted : kernelFill(title) };
   }
-  if (["push_pop", "start_end", "mark"].includes(kind)) {
+  if (["push_pop", "start_end", "mark", "label"].includes(kind)) {
     return { ...label, title: name, fill: rangeFill(name) };
   }
   const fill = FILLS_BY_KIND[kind];

@@ -8,7 +8,7 @@
 #include "agent/common/window.h"
 #include "base/clock.h"
 
-namespace warpglass::agent::opencl {
+namespace warpglass::agent {
 
 using wire::CallKind;
 
@@ -53,4 +53,4 @@ class Call {
   wire::CallRecord record_;
 };
 
-}  // namespace warpglass::agent::opencl
+}  // namespace warpglass::agent

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace warpglass::agent::opencl {
+namespace warpglass::agent {
 
 // What we know about each of the program's objects of one kind. A thread that finds a handle a
 // second time takes no lock. The state lives as long as the program holds the handle.
@@ -97,4 +97,4 @@ class HandleTable {
   }
 };
 
-}  // namespace warpglass::agent::opencl
+}  // namespace warpglass::agent

@@ -1,0 +1,67 @@
+#include "base/error.h"
+#include "base/files.h"
+#include "engine/frontends.h"
+#include "isa/common/elf_reader.h"
+#include "isa/spirv/binary.h"
+#include "isa/spirv/kernel_rewriter.h"
+
+namespace warpglass::engine {
+namespace {
+
+struct Source {
+  std::string spirv;
+  std::string options;
+};
+
+// A binary for several devices is an archive of zebins, each with the same SPIR-V.
+Source source_in(std::string_view binary) {
+  constexpr std::string_view kElfMagic = "\177ELF";
+  for (std::size_t at = binary.find(kElfMagic); at != std::string_view::npos;
+       at = binary.find(kElfMagic, at + 1)) {
+    const std::string member(binary.substr(at));
+    isa::ElfContents elf(member);
+    if (elf.sections.contains(".spv"))
+      return {std::string(elf.sections[".spv"]), std::string(elf.sections[".misc.buildOptions"])};
+    if (at == 0) break;
+  }
+  throw base::Error("the program loaded it as a native binary that holds no SPIR-V",
+                    "build it without ocloc's -exclude_ir, or clear the program's kernel cache");
+}
+
+Source source_of(const wire::LevelZeroModule& module) {
+  const bool is_native = module.code.starts_with("\177ELF") || module.code.starts_with("!<arch>");
+  return is_native ? source_in(module.code) : Source{module.code, module.options};
+}
+
+class LevelZeroRewriter : public isa::spirv::KernelRewriter {
+ public:
+  LevelZeroRewriter(const wire::LevelZeroModule& module, const Source& source,
+                    const std::string& kernel)
+      : KernelRewriter(isa::spirv::specialize(source.spirv, module.constants), kernel,
+                       {.has_int64_atomics = module.has_int64_atomics},
+                       [&](const std::string& path) {
+                         return base::try_read_file(std::filesystem::path(module.directory) / path);
+                       }),
+        options_(source.options) {}
+
+  std::string target() const override { return KernelRewriter::target() + options_; }
+
+  wire::TwinCode rewrite(std::span<const isa::Counter> counters,
+                         const isa::Recording& recording) const override {
+    wire::TwinCode twin = KernelRewriter::rewrite(counters, recording);
+    twin.build_options = options_;
+    return twin;
+  }
+
+ private:
+  std::string options_;
+};
+
+}  // namespace
+
+std::unique_ptr<isa::Rewriter> open_level_zero_kernel(const wire::LevelZeroModule& module,
+                                                      const std::string& kernel) {
+  return std::make_unique<LevelZeroRewriter>(module, source_of(module), kernel);
+}
+
+}  // namespace warpglass::engine
