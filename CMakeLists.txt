@@ -9,6 +9,7 @@ include(Settings)
 include(Dependencies)
 include(Precompiled)
 include(Cuda)
+include(Shaders)
 
 add_subdirectory(src/base)
 add_subdirectory(src/wire)

@@ -1,5 +1,5 @@
-# Each example is a folder with a host program (main.cpp) that serves both APIs, and its kernels in
-# OpenCL C (NAME.cl) and CUDA (NAME.cu).
+# Each example is a folder with a host program (main.cpp) that serves every API, and its kernels in
+# OpenCL C (NAME.cl), CUDA (NAME.cu) and GLSL (KERNEL.comp). `overdraw` draws, so it is Vulkan's alone.
 set(examples copies divergence mandelbrot matmul reduction saxpy stencil strided tiny_launches
              transpose)
 
@@ -16,6 +16,20 @@ if(WARPGLASS_HAS_NVCC)
   add_custom_target(examples_cuda)
 endif()
 
+if(WARPGLASS_HAS_SHADERS)
+  set(vulkan_folder ${CMAKE_CURRENT_BINARY_DIR}/vulkan)
+  add_library(example_vulkan STATIC common/vulkan_canvas.cpp common/vulkan_gpu.cpp)
+  target_link_libraries(example_vulkan PUBLIC example_common ${VULKAN_LOADER})
+  add_library(example_vulkan_device OBJECT common/vulkan_device.cpp)
+  target_link_libraries(example_vulkan_device PUBLIC example_vulkan)
+
+  add_executable(overdraw overdraw/main.cpp)
+  target_link_libraries(overdraw PRIVATE example_vulkan)
+  set_target_properties(overdraw PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${vulkan_folder})
+  warpglass_shaders(overdraw ${vulkan_folder} overdraw/marble.frag overdraw/tile.vert)
+  add_custom_target(examples_vulkan DEPENDS overdraw)
+endif()
+
 foreach(name ${examples})
   add_library(example_${name} OBJECT ${name}/main.cpp)
   target_link_libraries(example_${name} PUBLIC example_common)
@@ -29,6 +43,16 @@ foreach(name ${examples})
   set_target_properties(opencl_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY
                                                   ${CMAKE_CURRENT_BINARY_DIR}/opencl)
   add_dependencies(examples_opencl opencl_${name})
+
+  if(WARPGLASS_HAS_SHADERS)
+    add_executable(vulkan_${name})
+    target_link_libraries(vulkan_${name} PRIVATE example_${name} example_vulkan_device)
+    set_target_properties(vulkan_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY
+                                                    ${vulkan_folder})
+    file(GLOB shaders CONFIGURE_DEPENDS ${name}/*.comp)
+    warpglass_shaders(vulkan_${name} ${vulkan_folder} ${shaders})
+    add_dependencies(examples_vulkan vulkan_${name})
+  endif()
 
   if(WARPGLASS_HAS_NVCC)
     warpglass_cuda_program(cuda_${name} ${CMAKE_CURRENT_BINARY_DIR}/cuda/${name} ${name}/${name}.cu

@@ -12,6 +12,7 @@ pytest.register_assert_rewrite(
     "replay_support",
     "servers",
     "tool_checks",
+    "vulkan_checks",
 )
 
 import harness  # noqa: E402

@@ -13,6 +13,7 @@ pytest.register_assert_rewrite(
     "result_support",
     "servers",
     "tool_checks",
+    "vulkan_checks",
 )
 
 import harness  # noqa: E402

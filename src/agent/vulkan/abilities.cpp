@@ -31,9 +31,8 @@ T* find_in(Copies::Link* chain, VkStructureType type) {
 }  // namespace
 
 void Abilities::renounce(const base::Error& why) {
-  times = calibrates = has_statistics = false;
+  resets_queries = calibrates = has_statistics = false;
   cannot_count = why;
-  why_untimed = why.what();
   added_extensions.clear();
 }
 
@@ -62,6 +61,9 @@ DeviceRequest::DeviceRequest(const Instance& instance, VkPhysicalDevice gpu,
 }
 
 void DeviceRequest::describe() {
+  const auto* group = find_in_chain<VkDeviceGroupDeviceCreateInfo>(
+      info_.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+  abilities.is_group = group != nullptr && group->physicalDeviceCount > 1;
   std::uint32_t count = 0;
   const auto list_extensions = instance_.vkEnumerateDeviceExtensionProperties;
   list_extensions(gpu_, nullptr, &count, nullptr);
@@ -147,7 +149,7 @@ bool DeviceRequest::enable(const char* extension, VkStructureType type, VkBool32
 }
 
 void DeviceRequest::add_timing() {
-  abilities.times =
+  abilities.resets_queries =
       enable(VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME,
              VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES,
              &VkPhysicalDeviceHostQueryResetFeatures::hostQueryReset, &Core::hostQueryReset);
@@ -162,9 +164,7 @@ void DeviceRequest::add_timing() {
 void DeviceRequest::add_counting() {
   VkPhysicalDeviceFeatures offers{};
   instance_.vkGetPhysicalDeviceFeatures(gpu_, &offers);
-  const auto* group = find_in_chain<VkDeviceGroupDeviceCreateInfo>(
-      chain_, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
-  if (group != nullptr && group->physicalDeviceCount > 1) {
+  if (abilities.is_group) {
     abilities.cannot_count = base::Error("its device is a group of several GPUs", "run it on one");
   } else if (offers.shaderInt64 == VK_FALSE) {
     abilities.cannot_count = lacks("shaderInt64");

@@ -19,8 +19,8 @@ struct Abilities {
   VkPhysicalDeviceMemoryProperties memory{};
   std::vector<VkQueueFamilyProperties> families;
 
-  bool times = false;
-  std::string why_untimed = "it lacks hostQueryReset";
+  bool is_group = false;        // Of several GPUs.
+  bool resets_queries = false;  // On the host, which queues that only transfer depend on.
   bool calibrates = false;
   std::optional<base::Error> cannot_count;
   VkShaderStageFlags storing_stages = 0;
@@ -30,6 +30,13 @@ struct Abilities {
   bool has_statistics = false;
   std::vector<std::string> added_extensions;
 
+  // Otherwise it only transfers, or works on video.
+  bool runs_shaders(std::uint32_t family) const {
+    return (families.at(family).queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) != 0;
+  }
+  bool times(std::uint32_t family) const {
+    return families.at(family).timestampValidBits != 0 && (runs_shaders(family) || resets_queries);
+  }
   // For a device that was made just as the program asked.
   void renounce(const base::Error& why);
 };

@@ -27,9 +27,7 @@ void add_full_barrier(const Driver& next, VkCommandBuffer buffer) {
 }
 
 bool CommandBuffer::wants_counted_form(const VkCommandBufferBeginInfo& info) const {
-  const VkQueueFlags kinds = device.abilities.families.at(pool_->family).queueFlags;
-  if (!device.counts() || pool_->is_protected ||
-      (kinds & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) == 0)
+  if (!device.counts() || pool_->is_protected || !device.abilities.runs_shaders(pool_->family))
     return false;
   const bool is_brief = (info.flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) != 0 ||
                         (recording_ && recording_->submits == 1);
@@ -44,9 +42,8 @@ void CommandBuffer::begin(const VkCommandBufferBeginInfo& info) {
   recording_->may_overlap_itself = (info.flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
   const bool is_secondary = level_ == VK_COMMAND_BUFFER_LEVEL_SECONDARY;
   // Such a secondary may run twice within a render pass, where no query can be reset.
-  has_stamps_ = device.abilities.times &&
-                device.abilities.families.at(pool_->family).timestampValidBits != 0 &&
-                !pool_->is_protected && !(is_secondary && recording_->may_overlap_itself);
+  has_stamps_ = device.is_chosen && device.abilities.times(pool_->family) && !pool_->is_protected &&
+                !(is_secondary && recording_->may_overlap_itself);
   const bool is_in_pass =
       is_secondary && (info.flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT) != 0;
   enter_pass(is_in_pass ? inherited_views(*info.pInheritanceInfo) : 1);
@@ -110,9 +107,10 @@ std::uint32_t CommandBuffer::stamp() {
     recording.queries.push_back(block);
     recording.stamps = room;
   }
-  const QueryPool::Block& block = recording.queries.back();
+  QueryPool::Block& block = recording.queries.back();
   both(device.next.vkCmdWriteTimestamp, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, block.pool,
        block.first + recording.stamps % kInBlock);
+  block.written |= std::uint64_t{1} << recording.stamps % kInBlock;
   return std::exchange(recording.stamps, recording.stamps + views_);
 }
 

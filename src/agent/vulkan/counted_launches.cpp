@@ -141,7 +141,6 @@ bool CommandBuffer::prepare_launch(Point point, Step& step) try {
   if (point == Point::compute) {
     // Repeats run unmodified, and give the times. Records cannot place groups that start at an
     // offset.
-
     const bool is_wanted = (is_power_of_four(number) || !wishes().launches.sampled) &&
                            !(step.has_offset && records(form));
     switch_to(point, is_wanted ? form : pipeline.carrier());

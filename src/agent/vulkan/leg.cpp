@@ -1,6 +1,7 @@
 #include "agent/vulkan/leg.h"
 
-#include <algorithm>
+#include <bit>
+#include <tuple>
 
 #include "agent/vulkan/command_buffer.h"
 
@@ -53,8 +54,41 @@ void Leg::find_home() {
     part.control.data_address = home_->address + part.offset + part.head_bytes();
 }
 
+// With several views a timestamp takes a query for each, and only the first is of use.
+void Leg::for_each_stretch(Queries which, const auto& visit) const {
+  for (const auto& [recording, place] : places_) {
+    VkQueryPool pool = nullptr;
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+    std::size_t start = 0;
+    std::size_t block_start = place.first_stamp;
+    for (const QueryPool::Block& block : recording->queries) {
+      std::uint64_t rest = which == Queries::taken ? ~std::uint64_t{0} : block.written;
+      while (rest != 0) {
+        const int offset = std::countr_zero(rest);
+        const int length = std::countr_one(rest >> offset);
+        rest &= rest + (std::uint64_t{1} << offset);
+        if (pool != block.pool || first + count != block.first + offset ||
+            start + count != block_start + offset) {
+          if (count != 0) visit(pool, first, count, start);
+          std::tie(pool, first, count, start) =
+              std::tuple(block.pool, block.first + offset, 0U, block_start + offset);
+        }
+        count += length;
+      }
+      block_start += QueryPool::kQueriesInBlock;
+    }
+    if (count != 0) visit(pool, first, count, start);
+  }
+}
+
 void Leg::record_clearing(VkCommandBuffer buffer) const {
   const Driver& next = device_.next;
+  for_each_stretch(Queries::taken,
+                   [&](VkQueryPool pool, std::uint32_t first, std::uint32_t count, std::size_t) {
+                     next.vkCmdResetQueryPool(buffer, pool, first, count);
+                   });
+  if (!has_counters()) return;
   add_full_barrier(next, buffer);
   for (const auto& [recording, place] : places_) {
     if (!place.is_counted) continue;
@@ -76,24 +110,6 @@ void Leg::record_clearing(VkCommandBuffer buffer) const {
   if (has_controls) add_full_barrier(next, buffer);
 }
 
-void Leg::for_each_stretch(const auto& visit) const {
-  constexpr std::uint32_t kInBlock = QueryPool::kQueriesInBlock;
-  for (const auto& [recording, place] : places_) {
-    const std::vector<QueryPool::Block>& blocks = recording->queries;
-    for (std::uint32_t first = 0, end = 1; first < blocks.size(); first = end++) {
-      const auto follows = [&](std::uint32_t i) {
-        return blocks[i].pool == blocks[i - 1].pool &&
-               blocks[i].first == blocks[i - 1].first + kInBlock;
-      };
-      while (end < blocks.size() && follows(end)) ++end;
-      visit(blocks[first].pool, blocks[first].first,
-            std::min(end * kInBlock, recording->stamps) - first * kInBlock,
-            place.first_stamp + std::size_t{first} * kInBlock);
-    }
-  }
-}
-
-// It waits by a barrier and not for the queries, so that no missing timestamp can hang the device.
 void Leg::record_homecoming(VkCommandBuffer buffer) const {
   const Driver& next = device_.next;
   const VkMemoryBarrier counted{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
@@ -102,15 +118,16 @@ void Leg::record_homecoming(VkCommandBuffer buffer) const {
   next.vkCmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                             VK_PIPELINE_STAGE_TRANSFER_BIT, 0, has_counters() ? 1 : 0, &counted, 0,
                             nullptr, 0, nullptr);
-  for_each_stretch(
-      [&](VkQueryPool pool, std::uint32_t first, std::uint32_t count, std::size_t place) {
-        next.vkCmdCopyQueryPoolResults(buffer, pool, first, count, home_->buffer,
-                                       home_->offset + stamps_offset_ + place * sizeof(Stamp),
-                                       sizeof(Stamp), kResultFlags);
-      });
-  for_each_stretch([&](VkQueryPool pool, std::uint32_t first, std::uint32_t count, std::size_t) {
-    next.vkCmdResetQueryPool(buffer, pool, first, count);
+  // In a group, a timestamp may be meant for another GPU, and to wait for it would hang this one.
+  const VkQueryResultFlags flags =
+      kResultFlags | (device_.abilities.is_group ? 0 : VK_QUERY_RESULT_WAIT_BIT);
+  for_each_stretch(Queries::written, [&](VkQueryPool pool, std::uint32_t first, std::uint32_t count,
+                                         std::size_t place) {
+    next.vkCmdCopyQueryPoolResults(buffer, pool, first, count, home_->buffer,
+                                   home_->offset + stamps_offset_ + place * sizeof(Stamp),
+                                   sizeof(Stamp), flags);
   });
+
   for (std::size_t i = 0; i < parts_.size();) {
     VkBuffer source = heads_[i].buffer;
     VkBufferCopy copy{heads_[i].offset, home_->offset + parts_[i].offset, 0};
@@ -130,12 +147,18 @@ void Leg::record_homecoming(VkCommandBuffer buffer) const {
       VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &seen, 0, nullptr, 0, nullptr);
 }
 
+void Leg::reset_stamps() const {
+  for_each_stretch(Queries::taken,
+                   [&](VkQueryPool pool, std::uint32_t first, std::uint32_t count, std::size_t) {
+                     device_.next.vkResetQueryPool(device_.handle, pool, first, count);
+                   });
+}
+
 void Leg::fetch_stamps() const {
-  for_each_stretch([&](VkQueryPool pool, std::uint32_t first, std::uint32_t count,
-                       std::size_t place) {
+  for_each_stretch(Queries::written, [&](VkQueryPool pool, std::uint32_t first, std::uint32_t count,
+                                         std::size_t place) {
     device_.next.vkGetQueryPoolResults(device_.handle, pool, first, count, count * sizeof(Stamp),
                                        stamps() + place, sizeof(Stamp), kResultFlags);
-    device_.next.vkResetQueryPool(device_.handle, pool, first, count);
   });
 }
 
@@ -225,7 +248,8 @@ void Leg::write_results(Clock& clock, std::uint64_t submit_ns, VkResult status) 
   bool is_prepared = false;
   for (const auto& [command, start, end] : timed_) {
     wire::TimingRecord timing{
-        .command = command, .status = status != VK_SUCCESS ? std::int64_t{status} : wire::TimingRecord::kUntimed};
+        .command = command,
+        .status = status != VK_SUCCESS ? std::int64_t{status} : wire::TimingRecord::kUntimed};
     if (status == VK_SUCCESS && start != nullptr && start->is_available != 0 &&
         end->is_available != 0) {
       if (!std::exchange(is_prepared, true)) clock.prepare(submit_ns, start->ticks);

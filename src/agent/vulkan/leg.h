@@ -9,7 +9,7 @@
 namespace warpglass::agent::vulkan {
 
 // A run of command buffers, none of which occurs twice. One command buffer of ours ahead of it
-// clears the counters, and one behind it brings timestamps and counters home.
+// clears timestamps and counters, and one behind it brings them home.
 class Leg {
  public:
   struct Run {
@@ -40,7 +40,8 @@ class Leg {
   void find_home();
   void record_clearing(VkCommandBuffer buffer) const;
   void record_homecoming(VkCommandBuffer buffer) const;
-  // In its place, on a queue that can only transfer, once the device is done.
+  // In their place, on a queue that can only transfer: before the submit, and once it is done.
+  void reset_stamps() const;
   void fetch_stamps() const;
 
   // Once the driver has taken it. Returns whether a twin runs.
@@ -66,11 +67,12 @@ class Leg {
     const Stamp* end;
   };
   struct Walk;
+  enum class Queries : std::uint8_t { taken, written };
 
   Stamp* stamps() const { return reinterpret_cast<Stamp*>(home_->host + stamps_offset_); }
   // Calls `visit` with a pool, the first of some neighbouring queries, their number, and their
   // place.
-  void for_each_stretch(const auto& visit) const;
+  void for_each_stretch(Queries which, const auto& visit) const;
   void write_steps(const Recording& recording, Walk& walk);
   void write_launch(const Step& step, const Place& place, Walk& walk);
   void write_command(wire::CommandRecord command, const Step& step, const Place& place, Walk& walk);

@@ -110,13 +110,12 @@ QueryPool::Block QueryPool::take() {
     device_.estate.own_for_good([&device = device_, pool] {
       device.next.vkDestroyQueryPool(device.handle, pool, nullptr);
     });
-    device_.next.vkResetQueryPool(device_.handle, pool, 0, shape.queryCount);
     for (std::uint32_t block = kBlocksInPool; block-- > 0;)
       free_.push_back({pool, block * kQueriesInBlock});
   }
   const Block block = free_.back();
   free_.pop_back();
-  return block;
+  return {block.pool, block.first};
 }
 
 // Backwards, so that the next to take them gets neighbours in order.

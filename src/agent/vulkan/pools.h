@@ -55,7 +55,7 @@ class MemoryPool {
   std::size_t lent_bytes_ = 0;
 };
 
-// Queries that have been reset, and must come back so. Threads may share it.
+// Threads may share it.
 class QueryPool {
  public:
   static constexpr std::uint32_t kQueriesInBlock = 64;
@@ -63,6 +63,7 @@ class QueryPool {
   struct Block {
     VkQueryPool pool = nullptr;
     std::uint32_t first = 0;
+    std::uint64_t written = 0;  // A bit for each timestamp.
   };
 
   explicit QueryPool(Device& device) : device_(device) {}

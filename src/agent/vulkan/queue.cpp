@@ -23,8 +23,7 @@ Queue::Queue(Device& parent, VkQueue own, std::uint32_t family)
     : device(parent),
       handle(own),
       family_(family),
-      copies_queries_((parent.abilities.families.at(family).queueFlags &
-                       (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) != 0),
+      copies_queries_(parent.abilities.runs_shaders(family)),
       clock_(parent, family) {
   Queues::insert(handle, std::make_unique<Queue*>(this));
 }

@@ -7,6 +7,7 @@
 #include "agent/vulkan/hooks.h"
 #include "base/hash.h"
 #include "wire/archive.h"
+#include "wire/probe_buffer.h"
 
 namespace warpglass::agent::vulkan {
 namespace {
@@ -136,8 +137,9 @@ std::shared_ptr<const ShaderTwin> ShaderTwins::get(const Stage& stage, Shader& s
 const Region& ShaderTwins::mailbox() {
   const std::lock_guard lock(mutex_);
   if (!mailbox_) {
-    mailbox_ = device_.mailboxes.lend(sizeof(VkDeviceAddress));
-    std::memset(mailbox_->host, 0, sizeof(VkDeviceAddress));
+    mailbox_ =
+        device_.mailboxes.lend(sizeof(wire::ProbeControl));  // See BufferFinder::find_readable.
+    std::memset(mailbox_->host, 0, mailbox_->bytes);
   }
   return *mailbox_;
 }

@@ -64,14 +64,14 @@ void add_leg(Queue& queue, Trip& trip, std::span<const Item> items, Batch& batch
     batch.items.push_back(
         {VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, ours, items[0].deviceMask});
   };
-  if (leg.has_counters()) add_ours(&Leg::record_clearing);
+  const bool needs_ours = leg.has_counters() || (leg.has_stamps() && queue.copies_queries());
+  needs_ours ? add_ours(&Leg::record_clearing) : leg.reset_stamps();
   for (std::size_t i = 0; i < items.size(); ++i) {
     batch.items.push_back(items[i]);
     if (const Leg::Run& run = leg.runs()[i]; run.is_counted)
       batch.items.back().commandBuffer = run.recording->counted_form;
   }
-  if (leg.has_counters() || (leg.has_stamps() && queue.copies_queries()))
-    add_ours(&Leg::record_homecoming);
+  if (needs_ours) add_ours(&Leg::record_homecoming);
 }
 
 Batch plan(Queue& queue, Trip& trip, std::span<const Item> items, bool may_count) {
@@ -136,9 +136,7 @@ constexpr auto kSubmit = []<typename Info>(Call& call, Device& device, auto next
     return status;
   }
   if (fence != nullptr) next(handle, 0, nullptr, trip.fence);
-  if (!device.abilities.times)
-    record_notice("the device's commands have no times, as " + device.abilities.why_untimed,
-                  "use a newer driver");
+
   const Leg::Log log{queue.labels, call.id(), queue.id(), trip.submit_ns};
   queue.labels.within(queue.name, trip.submit_ns, [&] {
     for (Leg& leg : trip.legs) {

@@ -33,6 +33,16 @@ bool is_library(const store::HostFrame& frame) {
          name.starts_with("_ZNKSt") || name.starts_with("_ZSt");
 }
 
+// Vulkan's loader jumps to our layer, whose function is all that a stack shows of the call.
+std::string readable_name(const store::HostFrame& frame) {
+  constexpr std::string_view kHook = "6vulkan4HookIXadL_ZNS1_6Driver";
+  const std::size_t at = frame.name.find(kHook);
+  if (at == std::string::npos) return demangled(frame.name);
+  char* name = nullptr;
+  const std::size_t size = std::strtoul(&frame.name[at + kHook.size()], &name, 10);
+  return std::string(std::string_view(name).substr(0, size));
+}
+
 std::optional<double> cores_of(const SampleTally::CpuUse& use) {
   if (use.length_ns <= 0) return std::nullopt;
   return static_cast<double>(use.cpu_ns) / static_cast<double>(use.length_ns);
@@ -79,7 +89,7 @@ class ProfileBuilder {
     const auto [place, is_new] = listed_.try_emplace(frame, profile_.frames.size());
     if (is_new) {
       store::HostFrame& added = profile_.frames.emplace_back(tally_.frames[frame]);
-      if (added.module) added.name = demangled(added.name);
+      if (added.module) added.name = readable_name(added);
     }
     return place->second;
   }

@@ -11,11 +11,14 @@ Builder::Builder(Module& module) : module_(module), is_shader_(module.is_shader(
   }
 }
 
+bool Builder::has(spv::Capability capability) const {
+  return std::any_of(module_.preamble.begin(), module_.preamble.end(), [&](const Op& op) {
+    return op.code == spv::OpCapability && op.operands[0] == capability;
+  });
+}
+
 void Builder::require(spv::Capability capability) {
-  const bool declared = std::any_of(
-      module_.preamble.begin(), module_.preamble.end(),
-      [&](const Op& op) { return op.code == spv::OpCapability && op.operands[0] == capability; });
-  if (declared) return;
+  if (has(capability)) return;
   module_.preamble.insert(module_.preamble.begin(), {spv::OpCapability, 0, 0, {capability}});
 }
 

@@ -18,6 +18,7 @@ class Builder {
 
   Module& module() { return module_; }
   bool is_shader() const { return is_shader_; }
+  bool has(spv::Capability capability) const;
   void require(spv::Capability capability);
   void require(std::string_view extension);
   void decorate(Id target, spv::Decoration kind, const Words& operands = {});

@@ -18,7 +18,6 @@ BufferFinder::BufferFinder(Builder& builder, const Definitions& original, wire::
   if (wire::traces_rays(stage)) {
     slot_ = add_constant(wire::kSlotConstant, 32);
     mailbox_ = add_constant(wire::kMailboxConstant, 64);
-    found_ = builder.global_variable(spv::StorageClassPrivate, builder.int_type(64));
   } else {
     slot_ = builder.constant(32, wire::facts_of(stage).slot);
     add_push_constant(original, push_offset);
@@ -76,9 +75,15 @@ Id BufferFinder::find(WordCode& code) const {
                              {pushed_, builder_.constant(32, member_)})));
   }
   const Id table = code.load_global(mailbox_);
-  code.store(found_, table);
-  code.when(code.is_not_zero(table), [&] { code.store(found_, look_up(table)); });
-  return code.load(found_);
+  const Id has_table = code.is_not_zero(table);
+  const Id entry = code.select(has_table, code.global_word(table, code.widen(slot_, 32)), mailbox_);
+  return code.select(has_table, code.load_global(entry), table);
+}
+
+Id BufferFinder::find_readable(WordCode& code, std::uint64_t offset) const {
+  const Id found = find(code);
+  if (mailbox_ == 0) return found;
+  return code.select(code.is_not_zero(found), found, code.subtract(mailbox_, code.number(offset)));
 }
 
 }  // namespace warpglass::isa::spirv

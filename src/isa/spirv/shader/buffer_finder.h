@@ -14,8 +14,11 @@ class BufferFinder {
 
   // Whether the address can be 0.
   bool may_find_none() const { return mailbox_ != 0; }
-  // The buffer's address. It may branch.
+  // The buffer's address.
   Id find(WordCode& code) const;
+  // The same, but memory lies `offset` behind it even if there is no buffer: lavapipe loads from an
+  // address that all lanes share even in a branch that none takes.
+  Id find_readable(WordCode& code, std::uint64_t offset) const;
 
  private:
   void add_push_constant(const Definitions& original, std::uint32_t offset);
@@ -24,7 +27,6 @@ class BufferFinder {
   Builder& builder_;
   Id slot_ = 0;
   Id mailbox_ = 0;
-  Id found_ = 0;  // A variable, beside a mailbox.
   Id pushed_ = 0;
   std::uint32_t member_ = 0;
 };

@@ -16,11 +16,16 @@ Id starts_as_helper(WordCode& code) {
   Builder& builder = code.builder();
   const Id variable = builder.built_in(spv::BuiltInHelperInvocation, "", builder.bool_type());
   const Module& module = builder.module();
-  if (module.version >= kVersion1_6 && !module.has_vulkan_memory_model() &&
+  // Only where that is demanded, since older drivers take no volatile reading.
+  const bool can_change =
+      module.version >= kVersion1_6 && builder.has(spv::CapabilityDemoteToHelperInvocationEXT);
+  if (can_change && !module.has_vulkan_memory_model() &&
       module.decoration(variable, spv::DecorationVolatile) == nullptr) {
     builder.decorate(variable, spv::DecorationVolatile);
   }
-  return code.value(spv::OpLoad, builder.bool_type(), {variable, spv::MemoryAccessVolatileMask});
+  return code.value(
+      spv::OpLoad, builder.bool_type(),
+      {variable, can_change ? spv::MemoryAccessVolatileMask : spv::MemoryAccessMaskNone});
 }
 
 // Calls `finish` before each instruction that ends a lane, and `flush` before those that may.
@@ -90,7 +95,11 @@ wire::TwinCode ShaderRewriter::rewrite(std::span<const Counter> counters,
                                 .original = original,
                                 .recording = recording,
                                 .target = target,
-                                .buffer = [&](WordCode& code) { return finder.find(code); },
+                                .buffer =
+                                    [&](WordCode& code) {
+                                      return finder.find_readable(
+                                          code, wire::control_offset(twin.layout));
+                                    },
                                 .control_offset = wire::control_offset(twin.layout),
                                 .takes_tickets = !has_groups()});
   const ShaderFlush flush(counting, finder, stage_, target_, recording.scope);

@@ -1,0 +1,231 @@
+"""The Vulkan layer on lavapipe, with Khronos's validation layer below it."""
+
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+import vulkan_checks as checks
+from harness import DATA_DIR, ROOT, require
+from marked_lines import range_tree
+from vulkan_checks import BRANCHES, SCENES, Vulkan, complaints, executions
+
+VALIDATION = "VK_LAYER_KHRONOS_validation"
+# Debian 12's lavapipe lacks what these need.
+NEED_NEWER = ["mesh", "rays", "demote"]
+EXAMPLES = sorted({path.parent.name for path in ROOT.glob("examples/*/*.comp")})
+
+
+def on_lavapipe(warpglass, share, what):
+    drivers = sorted((share / "vulkan/icd.d").glob("lvp_icd*.json"))
+    require(drivers and SCENES.exists(), f"{what} (run scripts/install vulkan test)")
+    require(
+        list(Path("/usr/share/vulkan").glob("*/*khronos_validation*")), "Vulkan's validation layer"
+    )
+    return Vulkan(
+        warpglass, {"VK_ICD_FILENAMES": str(drivers[0]), "VK_INSTANCE_LAYERS": VALIDATION}
+    )
+
+
+@pytest.fixture
+def vulkan(warpglass):
+    return on_lavapipe(warpglass, Path("/usr/share"), "lavapipe")
+
+
+@pytest.fixture
+def newer(warpglass):
+    found = on_lavapipe(warpglass, DATA_DIR / "mesa/share", "a recent lavapipe")
+    found.env["LD_PRELOAD"] = str(DATA_DIR / "mesa/lib/libstdc++.so.6")
+    return found
+
+
+@pytest.mark.parametrize("scene", [name for name in checks.CLOSED_FORMS if name not in NEED_NEWER])
+def test_counts_equal_closed_forms(vulkan, scene):
+    checks.check_closed_form(vulkan, scene)
+
+
+@pytest.mark.parametrize("scene", [*NEED_NEWER, "libraries"])
+def test_newer_stages_equal_closed_forms(newer, scene):
+    checks.check_closed_form(newer, scene)
+
+
+def test_the_validation_layer_is_listening(vulkan):
+    program = [checks.EXAMPLES / "overdraw", "--size", 8, "--repeat", 1]
+    env = {**vulkan.env, "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_BEST_PRACTICES_EXT"}
+    assert complaints(vulkan.warpglass.profile(*program, env=env))
+
+
+def test_a_reused_command_buffer_gives_clean_times_and_exact_bytes(vulkan):
+    kernel = vulkan.scene("reused").kernel("branches.comp")
+    assert (kernel["launches"], kernel["timing"]["samples"], kernel["stage"]) == (20, 17, "compute")
+    assert [(shape["lanes"], shape["group"]) for shape in kernel["shapes"]] == [
+        ([1024, 1, 1], [64, 1, 1])
+    ]
+    counts = kernel["counts"]
+    assert (counts["global_load_bytes"], counts["global_store_bytes"]) == (12000, 12000)
+
+
+@pytest.mark.parametrize(("launches", "counted"), [("all", 20), ("3-5", 3)])
+@pytest.mark.parametrize("scene", ["in_flight", "repeats"])
+def test_launches_are_counted_as_chosen(vulkan, scene, launches, counted):
+    kernel = vulkan.scene(scene, options=["--launches", launches]).kernel("branches.comp")
+    assert (kernel["instrumented_launches"], kernel["notes"]) == (counted, [])
+    assert executions(kernel, BRANCHES) == checks.times(BRANCHES, counted)
+
+
+def test_a_launch_without_a_counted_form_is_made_up_for(vulkan):
+    vulkan.env["VK_INSTANCE_LAYERS"] = ""
+    events = vulkan.timeline(vulkan.scene("long_run"))
+    launches = [each for each in events if each["kind"] == "launch"]
+    assert [n for n, each in enumerate(launches, 1) if each["instrumented"]] == [1, 4, 16, 65]
+
+
+def test_constants_tell_shaders_apart(vulkan):
+    kernels = vulkan.scene("once", "more_turns").kernels
+    assert sorted(executions(each, ["loop"])["loop"] for each in kernels) == [5000, 9000]
+
+
+def test_each_draw_has_its_own_results(vulkan):
+    profile = vulkan.scene("hidden", options=["--per", "launch"])
+    launches = profile.kernel("stripes.frag")["tools"]["hotspots"]["slices"]["launch"]
+    totals = [each["tables"]["totals"]["lane_instructions"] for each in launches]
+    assert sum(totals) == profile.kernel("stripes.frag")["counts"]["lane_instructions"]
+    assert totals == [totals[0], 3 * totals[0], 0]
+
+
+def test_a_filter_chooses_a_stage(vulkan):
+    profile = vulkan.scene("quad", "once", options=["--filter", "I:type:PS"])
+    assert [each["name"] for each in profile.kernels if each["counts"]] == ["stripes.frag"]
+    assert executions(profile.kernel("stripes.frag"), checks.STRIPES) == checks.STRIPES
+    assert "--filter" in profile.kernel("quad.vert")["skip_reason"]
+
+
+def test_a_scope_chooses_groups(vulkan):
+    profile = vulkan.scene("once", "quad", options=["--thread-group-scope", "X:min:2:max:3"])
+    assert executions(profile.kernel("branches.comp"), ["entry"]) == {"entry": 128}
+    assert executions(profile.kernel("stripes.frag"), checks.STRIPES) == checks.STRIPES
+
+
+def test_times_are_on_the_hosts_clock(vulkan):
+    checks.check_times_lie_between_submit_and_wait(vulkan)
+
+
+def test_tools_that_record(vulkan):
+    checks.check_records(vulkan)
+
+
+def test_tools_that_read_the_clock(vulkan):
+    checks.check_clocks(vulkan)
+
+
+def test_labels_and_names(vulkan):
+    profile = vulkan.scene("labelled")
+    shader = "physics </script>.comp"
+    assert range_tree(profile.report) == {
+        "frame": (1, {shader: 3}),
+        "frame/weights": (1, {}),
+        "frame/update": (1, {shader: 2}),
+        "frame/update/inner": (1, {shader: 1}),
+    }
+    assert [(each["kind"], each["bytes"]) for each in profile.report["copies"]] == [
+        ("copy_to_device", 400)
+    ]
+    events = vulkan.timeline(profile)
+    (inner,) = (each for each in events if each["name"] == "inner")
+    second = [each for each in events if each["kind"] == "launch"][1]
+    assert inner["start_ns"] == second["start_ns"]
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_examples_are_counted(vulkan, name):
+    profile, size = checks.check_example(vulkan, name, "slow")
+    if name == "matmul":
+        assert profile.kernels[0]["counts"]["flops"] == 2 * size**3
+
+
+def test_examples_get_advice(vulkan):
+    for name, rule in (("strided", "uncoalesced_access"), ("transpose", "bank_conflicts")):
+        for form in ("slow", "fixed"):
+            profile = vulkan.profile(checks.EXAMPLES / name, form, "--size", 512, "--repeat", 2)
+            rules = [each["rule"] for each in profile.report["advice"]]
+            assert (rule in rules) == (form == "slow"), rules
+
+
+def test_hidden_fragments_are_not_counted(vulkan):
+    checks.check_overdraw(vulkan)
+
+
+def test_full_push_constants_leave_a_shader_timed(vulkan):
+    profile = vulkan.scene("no_room", "quad")
+    assert "no room" in profile.kernel("branches.comp")["skip_reason"]
+    assert profile.kernel("branches.comp")["timing"]["samples"] == 1
+    assert profile.kernel("stripes.frag")["counts"]
+
+
+def test_an_invalid_module_goes_to_the_driver_untouched(vulkan, tmp_path):
+    shutil.copytree(SCENES.parent, tmp_path / "own")
+    module = tmp_path / "own/shaders/branches.comp.spv"
+    # A name for an id that nothing defines, which drivers pass over.
+    code = module.read_bytes()
+    main = code.index(b"\x05\x00\x04\x00\x04\x00\x00\x00main")
+    bound = int.from_bytes(code[12:16], "little")
+    name = b"\x05\x00\x03\x00" + code[12:16] + b"x\0\0\0"
+    module.write_bytes(
+        code[:12] + (bound + 1).to_bytes(4, "little") + code[16:main] + name + code[main:]
+    )
+    kernel = vulkan.profile(tmp_path / "own/scenes", "once").kernel("branches.comp")
+    assert "not valid SPIR-V" in kernel["skip_reason"]
+    assert kernel["timing"]["samples"] == 1
+
+
+def with_fault(fault):
+    layers = {
+        "VK_ADD_LAYER_PATH": str(SCENES.parent),
+        "VK_INSTANCE_LAYERS": "VK_LAYER_WARPGLASS_faults",
+    }
+    return {**layers, "VULKAN_FAULT": fault}
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"), [("no_int64", "lacks shaderInt64"), ("refusal", "refused the features")]
+)
+def test_a_device_that_lacks_a_feature_is_traced(vulkan, fault, reason):
+    kernel = vulkan.scene("reused", env=with_fault(fault)).kernel("branches.comp")
+    assert reason in kernel["skip_reason"]
+    assert kernel["timing"]["samples"] == 20
+
+
+def test_a_device_without_calibration_is_placed_by_its_submits(vulkan):
+    checks.check_times_lie_between_submit_and_wait(vulkan, with_fault("uncalibrated"))
+
+
+def test_a_lost_device_ends_with_a_whole_report(vulkan):
+    env = {**vulkan.env, **with_fault("lost")}
+    profile = vulkan.warpglass.profile(SCENES, "long_run", env=env, check=False)
+    assert profile.returncode == 1
+    assert "Vulkan error -4" in profile.stderr
+    assert "device was lost" in profile.stderr
+    kernel = profile.kernel("branches.comp")
+    assert (kernel["launches"], kernel["untimed_launches"]) == (3, 1)
+    assert executions(kernel, BRANCHES) == BRANCHES
+
+
+def test_a_killed_program_keeps_its_counts(vulkan):
+    profile = vulkan.warpglass.profile(SCENES, "killed", env=vulkan.env, check=False)
+    assert profile.returncode == 128 + signal.SIGKILL
+    assert executions(profile.kernel("branches.comp"), BRANCHES) == BRANCHES
+
+
+def test_ffmpegs_filters_give_the_same_video(vulkan):
+    require(shutil.which("ffmpeg"), "ffmpeg")
+    filters = "format=rgba,hwupload,avgblur_vulkan,hflip_vulkan,hwdownload,format=rgba"
+    profile = vulkan.profile(
+        *("ffmpeg", "-v", "error", "-init_hw_device", "vulkan=v", "-filter_hw_device", "v"),
+        *("-f", "lavfi", "-i", "testsrc=s=128x96:d=0.2", "-vf", filters, "-f", "md5", "-"),
+        options=["--launches", "all"],
+    )
+    assert [kernel["instrumented_launches"] for kernel in profile.kernels] == [5, 5, 5]
+    for kernel in profile.kernels:
+        rows = kernel["tools"]["hotspots"]["instructions"]
+        assert sum(row["lanes"] for row in rows if row["opcode"] == "OpImageWrite") == 5 * 128 * 96

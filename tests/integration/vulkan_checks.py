@@ -1,0 +1,203 @@
+"""What the tests of Vulkan share, on lavapipe and on a GPU."""
+
+import json
+import re
+from dataclasses import dataclass
+
+import pytest
+
+from harness import BUILD_DIR, ROOT, Warpglass
+
+SCENES = BUILD_DIR / "tests/bin/vulkan/scenes"
+EXAMPLES = BUILD_DIR / "examples/vulkan"
+UNSUPPORTED = 77
+PIXELS = 64 * 32
+
+# For one launch: how often each marked line of each shader runs.
+BRANCHES = {
+    "entry": 1024,
+    "inside": 1000,
+    "loop": 5000,
+    "first case": 250,
+    "second case": 500,
+    "callee": 500,
+    "default": 250,
+}
+STRIPES = {"entry": PIXELS, "stripe": PIXELS // 4}
+QUAD = {"quad.vert": {"entry": 4}, "stripes.frag": STRIPES}
+CUT = {"entry": PIXELS, "kept": PIXELS * 3 // 4}
+THREE_QUADS = {"quad.vert": {"entry": 12}, "stripes.frag": STRIPES}
+
+
+def times(counts, factor):
+    return {mark: factor * count for mark, count in counts.items()}
+
+
+# For a whole scene.
+CLOSED_FORMS = {
+    "once": {"branches.comp": BRANCHES},
+    "indirect": {"branches.comp": BRANCHES},
+    "pushed_descriptors": {"branches.comp": BRANCHES},
+    "cached": {"branches.comp": BRANCHES},
+    "more_turns": {"branches.comp": {**BRANCHES, "loop": 9000}},
+    "secondary_twice": {"branches.comp": times(BRANCHES, 2)},
+    "reused": {"branches.comp": times(BRANCHES, 3)},
+    "in_flight": {"branches.comp": times(BRANCHES, 3)},
+    "repeats": {"branches.comp": times(BRANCHES, 3)},
+    "quad": QUAD,
+    "indirect_draw": QUAD,
+    "libraries": QUAD,
+    "two_views": {"stripes.frag": times(STRIPES, 2)},
+    "hidden": THREE_QUADS,
+    "secondary": THREE_QUADS,
+    "discard": {"discard.frag": CUT},
+    "demote": {"demote.frag": CUT},
+    "patches": {
+        **QUAD,
+        "patch.tesc": {"entry": 4},
+        "patch.tese": {"entry": 4},
+        "copy.geom": {"entry": 2, "corner": 6},
+    },
+    "mesh": {
+        "spread.task": {"entry": 10},
+        "quad.mesh": {"entry": 60, "triangle": 30},
+        "stripes.frag": STRIPES,
+    },
+    "rays": {
+        "grid.rgen": {"entry": 128},
+        "slab.rint": {"inside": 64},
+        "holes.rahit": {"entry": 64},
+        "hit.rchit": {"entry": 48},
+        "square.rcall": {"entry": 48},
+        "sky.rmiss": {"entry": 80},
+    },
+}
+
+
+def complaints(run):
+    """The kinds of message that Khronos's validation layer printed."""
+    return set(re.findall(r"Validation \w+: \[ ([\w-]+) \]", run.stdout + run.stderr))
+
+
+def answers(run):
+    return re.findall(r"(?:checksum|cache|MD5=) ?\w+", run.stdout)
+
+
+@dataclass
+class Vulkan:
+    """Runs programs on one driver, and checks that they cannot tell."""
+
+    warpglass: Warpglass
+    env: dict
+
+    def profile(self, *command, options=(), env=None):
+        env = {**self.env, **(env or {})}
+        plain = self.warpglass.plain(*command, env=env, check=False)
+        if plain.returncode == UNSUPPORTED:
+            pytest.skip("the driver lacks an extension for that")
+        assert plain.returncode == 0, plain.stderr
+        profile = self.warpglass.profile(*command, options=options, env=env)
+        assert answers(profile) == answers(plain) != []
+        assert complaints(profile) <= complaints(plain), profile.stdout[:3000]
+        return profile
+
+    def scene(self, *names, **settings):
+        return self.profile(SCENES, *names, **settings)
+
+    def timeline(self, profile):
+        text = self.warpglass.command("report", profile.path, "--format", "json", "--timeline")
+        return json.loads(text.stdout)["timeline"]
+
+
+def line_of(shader, mark):
+    lines = (ROOT / "tests/programs/vulkan" / shader).read_text().splitlines()
+    (number,) = (n for n, text in enumerate(lines, 1) if text.endswith(f"// {mark}"))
+    return number
+
+
+def executions(kernel, marks):
+    assert kernel["skip_reason"] is None
+    lines = {line["line"]: line for line in kernel["lines"]}
+    found = {mark: lines[line_of(kernel["name"], mark)] for mark in marks}
+    assert all(line["text"].endswith(mark) for mark, line in found.items())
+    return {mark: line["executions"] for mark, line in found.items()}
+
+
+def check_closed_form(vulkan, scene, forms=None):
+    profile = vulkan.scene(scene)
+    forms = forms or CLOSED_FORMS[scene]
+    assert {name: executions(profile.kernel(name), marks) for name, marks in forms.items()} == forms
+    commands = profile.report["commands"]
+    assert commands["incomplete"] == commands["failed"] == commands["absurd"] == 0
+    assert bool(commands["untimed"]) == (scene == "secondary_twice")
+    marked = [each for each in profile.report["notices"] if "depth or stencil" in each["text"]]
+    assert len(marked) == (scene in ("discard", "demote"))
+    return profile
+
+
+def check_times_lie_between_submit_and_wait(vulkan, env=None):
+    profile = vulkan.scene("reused", options=["-t", "trace"], env=env)
+    events = vulkan.timeline(profile)
+    launches = [each for each in events if each["kind"] == "launch"]
+    waits = [each for each in events if each["name"] == "vkWaitForFences"]
+    assert len(launches) == len(waits) == 20
+    slack_ns = 100_000
+    for launch, wait in zip(launches, waits, strict=True):
+        assert launch["enqueue_ns"] < launch["start_ns"] + (slack_ns if env else 0)
+        end_ns = launch["start_ns"] + launch["duration_ns"]
+        assert launch["start_ns"] < end_ns < wait["start_ns"] + wait["duration_ns"] + slack_ns
+    assert sum(each["kind"] == "barrier" for each in events) == 20
+
+
+def on_line(rows, shader, mark):
+    return [row for row in rows if row["line"] == line_of(shader, mark)]
+
+
+def check_records(vulkan):
+    tools = ["-t", "cachelineprof,simdprof,memorytrace", "--sample", "all"]
+    profile = vulkan.scene("indirect", "discard", "quad", options=tools)
+    found = profile.kernel("branches.comp")["tools"]
+    (load,) = on_line(found["cachelineprof"]["accesses"], "branches.comp", "inside")
+    assert (load["lanes"], load["sectors"], load["stride"]) == (1000, 125, 4)
+    (store,) = on_line(found["cachelineprof"]["shared_accesses"], "branches.comp", "shared")
+    assert (store["wavefronts"], store["ideal_wavefronts"]) == (64, 32)
+    (case,) = on_line(found["simdprof"]["lines"], "branches.comp", "default")
+    assert case["lane_instructions"] * 128 == case["lane_slots"] * 31.25
+    for shader, mark, lanes in (
+        ("discard.frag", "kept", CUT["kept"]),
+        ("stripes.frag", "stripe", PIXELS // 4),
+    ):
+        rows = profile.kernel(shader)["tools"]["simdprof"]["instructions"]
+        first = on_line(rows, shader, mark)[0]
+        assert first["lane_instructions"] == lanes
+
+
+def check_clocks(vulkan):
+    profile = vulkan.scene("once", "quad", options=["-t", "funtime"])
+    for shader, lanes in (("branches.comp", 1024), ("stripes.frag", PIXELS)):
+        totals = profile.kernel(shader)["tools"]["funtime"]["totals"]
+        assert totals["warps"] == lanes
+        assert totals["cycles"] > 0
+    kernel = vulkan.scene("once", options=["-t", "latency"]).kernel("branches.comp")
+    assert any(row["cycles"] > 0 for row in kernel["tools"]["latency"]["lines"])
+
+
+def check_example(vulkan, name, form):
+    size = {"saxpy": 65536, "copies": 4096, "divergence": 4096, "reduction": 65536}.get(name, 64)
+    command = [EXAMPLES / name, form, "--size", size, "--repeat", 2]
+    profile = vulkan.profile(*command)
+    assert profile.report["coverage"]["kernel_share"] == 1
+    assert all(kernel["lines"][0]["text"] for kernel in profile.kernels)
+    return profile, size
+
+
+def check_overdraw(vulkan):
+    for form, layers in (("slow", 8), ("fixed", 1)):
+        profile, size = check_example(vulkan, "overdraw", form)
+        shader = profile.kernel("marble.frag")
+        assert (shader["stage"], shader["launches"], shader["instrumented_launches"]) == (
+            "fragment",
+            1024,
+            512,
+        )
+        assert shader["lines"][0]["executions"] == 48 * layers * size * size

@@ -1,0 +1,15 @@
+if(NOT WARPGLASS_HAS_SHADERS)
+  return()
+endif()
+set(folder ${PROJECT_BINARY_DIR}/tests/bin/vulkan)
+
+add_executable(vulkan_scenes compute.cpp graphics.cpp rays.cpp scenes.cpp)
+target_link_libraries(vulkan_scenes PRIVATE example_vulkan)
+target_compile_options(vulkan_scenes PRIVATE -O0)
+set_target_properties(vulkan_scenes PROPERTIES OUTPUT_NAME scenes RUNTIME_OUTPUT_DIRECTORY ${folder})
+file(GLOB shaders CONFIGURE_DEPENDS *.comp *.frag *.geom *.mesh *.r* *.task *.tes? *.vert)
+warpglass_shaders(vulkan_scenes ${folder} ${shaders})
+
+add_library(vulkan_faults MODULE faulty_layer.cpp)
+set_target_properties(vulkan_faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
+configure_file(faulty_layer.json ${folder}/faulty_layer.json COPYONLY)

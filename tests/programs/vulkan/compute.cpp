@@ -1,0 +1,260 @@
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <thread>
+
+#include "scenes.h"
+
+namespace scenes {
+namespace {
+
+constexpr std::uint32_t kValues = 1000;
+constexpr std::uint32_t kGroups = 16;  // Of 64 lanes.
+constexpr VkFlags kOverlapping = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
+
+struct Job {
+  explicit Job(Gpu& on, std::uint32_t turns = 5, std::uint32_t push_bytes = 4)
+      : gpu(on),
+        output(gpu, kValues),
+        layout(gpu.layout(push_bytes, {&output.layout, 1})),
+        pipeline(gpu.compute(gpu.shader("branches.comp"), layout, std::array{64U, turns})) {}
+  ~Job() {
+    vkQueueWaitIdle(gpu.queue);
+    output.print();
+  }
+
+  void bind(VkCommandBuffer buffer) const {
+    vkCmdBindDescriptorSets(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &output.set, 0,
+                            nullptr);
+    vkCmdPushConstants(buffer, layout, VK_SHADER_STAGE_ALL, 0, sizeof kValues, &kValues);
+    vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+  }
+  void operator()(VkCommandBuffer buffer) const {
+    bind(buffer);
+    vkCmdDispatch(buffer, kGroups, 1, 1);
+    barrier(buffer);
+  }
+  void run() const { gpu.run(std::cref(*this)); }
+  VkCommandBuffer recorded(VkCommandBufferUsageFlags flags,
+                           VkCommandBufferLevel level = VK_COMMAND_BUFFER_LEVEL_PRIMARY) const {
+    const VkCommandBufferInheritanceInfo nothing{VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
+    VkCommandBuffer buffer = gpu.command_buffer(level);
+    record(buffer, flags, std::cref(*this), &nothing);
+    return buffer;
+  }
+
+  Gpu& gpu;
+  Output output;
+  VkPipelineLayout layout;
+  VkPipeline pipeline;
+};
+
+void reused(Gpu& gpu) {
+  const Job job(gpu);
+  VkCommandBuffer buffer = job.recorded(0);
+  VkFence fence = gpu.make(vkCreateFence, vkDestroyFence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO});
+  const VkCommandBufferSubmitInfo item{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr,
+                                       buffer};
+  const VkSubmitInfo2 batch{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
+                            .commandBufferInfoCount = 1,
+                            .pCommandBufferInfos = &item};
+  for (int i = 0; i < 20; ++i) {
+    check(vkQueueSubmit2(gpu.queue, 1, &batch, fence), "submit");
+    check(vkWaitForFences(gpu.device, 1, &fence, VK_TRUE, UINT64_MAX), "wait");
+    check(vkResetFences(gpu.device, 1, &fence), "reset");
+  }
+}
+
+// All twenty runs wait for the host, which a profiler that waited for them would never let go on.
+void in_flight(Gpu& gpu) {
+  const Job job(gpu);
+  VkCommandBuffer buffer = job.recorded(kOverlapping);
+  const VkSemaphoreTypeCreateInfo timeline{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
+                                           VK_SEMAPHORE_TYPE_TIMELINE};
+  VkSemaphore gate = gpu.make(vkCreateSemaphore, vkDestroySemaphore,
+                              {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &timeline});
+  const std::uint64_t open = 1;
+  const VkFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  const VkTimelineSemaphoreSubmitInfo values{VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                             nullptr, 1, &open};
+  const std::array twice{buffer, buffer};
+  const VkSubmitInfo batch{
+      VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, 1, &gate, &stages, 2, twice.data()};
+  for (int i = 0; i < 10; ++i) check(vkQueueSubmit(gpu.queue, 1, &batch, nullptr), "submit");
+  const VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, gate, open};
+  check(vkSignalSemaphore(gpu.device, &signal), "signal");
+}
+
+void repeats(Gpu& gpu) {
+  const Job job(gpu);
+  gpu.run([&](VkCommandBuffer buffer) {
+    for (int i = 0; i < 20; ++i) job(buffer);
+  });
+}
+
+// Enough for the layer to stop recording counted forms, and then enough to be chosen again.
+void long_run(Gpu& gpu) {
+  const Job job(gpu);
+  for (int submit = 0; submit < 70; ++submit) {
+    gpu.run([&](VkCommandBuffer buffer) {
+      job(buffer);
+      for (int i = 0; i < 600; ++i)
+        vkCmdFillBuffer(buffer, job.output.buffer.handle, 4 * VkDeviceSize(i), 4, i);
+      barrier(buffer);
+    });
+  }
+}
+
+void indirect(Gpu& gpu) {
+  const Job job(gpu);
+  const Buffer size =
+      gpu.buffer(sizeof(VkDispatchIndirectCommand), true, VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT);
+  *static_cast<VkDispatchIndirectCommand*>(size.host) = {kGroups, 1, 1};
+  gpu.run([&](VkCommandBuffer buffer) {
+    job.bind(buffer);
+    vkCmdDispatchIndirect(buffer, size.handle, 0);
+    barrier(buffer);
+  });
+}
+
+void secondary_twice(Gpu& gpu) {
+  const Job job(gpu);
+  VkCommandBuffer inner = job.recorded(kOverlapping, VK_COMMAND_BUFFER_LEVEL_SECONDARY);
+  gpu.run([&](VkCommandBuffer buffer) {
+    vkCmdExecuteCommands(buffer, 2, std::array{inner, inner}.data());
+  });
+}
+
+void pushed_descriptors(Gpu& gpu) {
+  require(gpu, VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);
+  const Output output(gpu, kValues);
+  const VkDescriptorSetLayoutBinding binding{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
+                                             VK_SHADER_STAGE_COMPUTE_BIT};
+  VkDescriptorSetLayout set =
+      gpu.make(vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout,
+               {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr,
+                VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR, 1, &binding});
+  VkPipelineLayout layout = gpu.layout(4, {&set, 1});
+  const VkDescriptorUpdateTemplateEntry entry{0, 0, 1, binding.descriptorType};
+  VkDescriptorUpdateTemplate pattern =
+      gpu.make(vkCreateDescriptorUpdateTemplate, vkDestroyDescriptorUpdateTemplate,
+               {VK_STRUCTURE_TYPE_DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO, nullptr, 0, 1, &entry,
+                VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_PUSH_DESCRIPTORS_KHR, set,
+                VK_PIPELINE_BIND_POINT_COMPUTE, layout});
+  VkPipeline pipeline = gpu.compute(gpu.shader("branches.comp"), layout, std::array{64U, 5U});
+  const VkDescriptorBufferInfo whole{output.buffer.handle, 0, VK_WHOLE_SIZE};
+  gpu.run([&](VkCommandBuffer buffer) {
+    vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    VULKAN_FUNCTION(gpu, vkCmdPushDescriptorSetWithTemplateKHR)(buffer, pattern, layout, 0, &whole);
+    vkCmdPushConstants(buffer, layout, VK_SHADER_STAGE_ALL, 0, sizeof kValues, &kValues);
+    vkCmdDispatch(buffer, kGroups, 1, 1);
+    barrier(buffer);
+  });
+  output.print();
+}
+
+// It also prints how much the cache holds afterwards.
+void cached(Gpu& gpu) {
+  Job job(gpu);
+  VkPipelineCache cache = gpu.make(vkCreatePipelineCache, vkDestroyPipelineCache,
+                                   {VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO});
+  VkPipelineCreationFeedback feedback{};
+  const VkPipelineCreationFeedbackCreateInfo wish{
+      VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO, nullptr, &feedback};
+  const std::array<VkSpecializationMapEntry, 2> entries{{{0, 0, 4}, {1, 4, 4}}};
+  const std::array values{64U, 5U};
+  const VkSpecializationInfo constants{2, entries.data(), sizeof values, values.data()};
+  VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, &wish, 0,
+                                   stage_of(gpu, "branches.comp"), job.layout};
+  info.stage.pSpecializationInfo = &constants;
+  check(vkCreateComputePipelines(gpu.device, cache, 1, &info, nullptr, &job.pipeline), "build");
+  gpu.keep(job.pipeline, vkDestroyPipeline);
+  job.run();
+  std::size_t bytes = 0;
+  check(vkGetPipelineCacheData(gpu.device, cache, &bytes, nullptr), "size the cache");
+  std::printf("cache %zu\n", bytes);
+}
+
+void labelled(Gpu& gpu) {
+  const Job job(gpu);
+  const auto label = [](const char* text) {
+    return VkDebugUtilsLabelEXT{VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr, text};
+  };
+  const auto name = [&](VkObjectType type, void* object, const char* text) {
+    const VkDebugUtilsObjectNameInfoEXT info{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
+                                             nullptr, type, reinterpret_cast<std::uint64_t>(object),
+                                             text};
+    VULKAN_FUNCTION(gpu, vkSetDebugUtilsObjectNameEXT)(gpu.device, &info);
+  };
+  const Buffer staging = gpu.buffer(400, true);
+  const Buffer weights = gpu.buffer(400, false, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
+  name(VK_OBJECT_TYPE_PIPELINE, job.pipeline, "physics </script>");
+  name(VK_OBJECT_TYPE_BUFFER, weights.handle, "weights");
+  const std::array labels{label("frame"), label("update"), label("inner")};
+  VULKAN_FUNCTION(gpu, vkQueueBeginDebugUtilsLabelEXT)(gpu.queue, labels.data());
+  gpu.run([&](VkCommandBuffer buffer) {
+    const VkBufferCopy all{0, 0, 400};
+    vkCmdCopyBuffer(buffer, staging.handle, weights.handle, 1, &all);
+    VULKAN_FUNCTION(gpu, vkCmdBeginDebugUtilsLabelEXT)(buffer, &labels[1]);
+    job(buffer);
+  });
+  gpu.run([&](VkCommandBuffer buffer) {
+    VULKAN_FUNCTION(gpu, vkCmdBeginDebugUtilsLabelEXT)(buffer, &labels[2]);
+    job(buffer);
+    VULKAN_FUNCTION(gpu, vkCmdEndDebugUtilsLabelEXT)(buffer);
+    VULKAN_FUNCTION(gpu, vkCmdEndDebugUtilsLabelEXT)(buffer);
+    job(buffer);
+  });
+  VULKAN_FUNCTION(gpu, vkQueueEndDebugUtilsLabelEXT)(gpu.queue);
+}
+
+void killed(Gpu& gpu) {
+  const Job job(gpu);
+  job.run();
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  raise(SIGKILL);
+}
+
+// Prints the host's time for each command that it records and submits.
+void many_commands(Gpu& gpu) {
+  constexpr int kCommands = 4000;
+  const Job job(gpu, 0);
+  VkCommandBuffer own = gpu.command_buffer();
+  for (int round = 0; round < 30; ++round) {
+    const auto start = std::chrono::steady_clock::now();
+    record(own, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, [&](VkCommandBuffer buffer) {
+      job.bind(buffer);
+      for (int i = 0; i < kCommands; ++i) vkCmdDispatch(buffer, 1, 1, 1);
+    });
+    gpu.submit({&own, 1});
+    const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
+    gpu.wait();
+    std::fprintf(stderr, "time: command_ns=%.0f\n", taken.count() / kCommands);
+  }
+}
+
+}  // namespace
+
+void add_compute(Scenes& scenes) {
+  scenes.insert(
+      {{"once", [](Gpu& gpu) { Job(gpu).run(); }},
+       {"more_turns", [](Gpu& gpu) { Job(gpu, 9).run(); }},
+       {"no_room", [](Gpu& gpu) { Job(gpu, 5, gpu.properties.limits.maxPushConstantsSize).run(); }},
+       {"reused", reused},
+       {"in_flight", in_flight},
+       {"repeats", repeats},
+       {"long_run", long_run},
+       {"indirect", indirect},
+       {"secondary_twice", secondary_twice},
+       {"pushed_descriptors", pushed_descriptors},
+       {"cached", cached},
+       {"labelled", labelled},
+       {"killed", killed},
+       {"many_commands", many_commands}});
+}
+
+}  // namespace scenes

@@ -1,0 +1,12 @@
+#version 460
+layout(location = 0) out vec4 colour;
+
+void cut() {
+  if (int(gl_FragCoord.x) % 4 == 0) discard;
+}
+
+void main() {
+  colour = vec4(1);  // entry
+  cut();
+  colour.g = gl_FragCoord.y / 64;  // kept
+}

@@ -1,0 +1,35 @@
+// Small Vulkan programs whose counts have closed forms. Each prints a checksum of what it made.
+#pragma once
+
+#include <map>
+
+#include "common/vulkan_canvas.h"
+
+namespace scenes {
+
+using namespace example::vulkan;
+using Scenes = std::map<std::string, void (*)(Gpu&)>;
+
+void add_compute(Scenes& scenes);
+void add_graphics(Scenes& scenes);
+void add_rays(Scenes& scenes);
+
+void print_checksum(std::span<const std::byte> bytes);
+// Ends the program with status 77 if the device lacks it.
+void require(const Gpu& gpu, const char* extension);
+
+#define VULKAN_FUNCTION(gpu, name) (gpu).function<PFN_##name>(#name)
+
+// A storage buffer that the host can read, at binding 0 of a set that may have a scene at
+// binding 1.
+struct Output {
+  Output(Gpu& gpu, std::size_t words, VkAccelerationStructureKHR scene = nullptr);
+  void print() const { print_checksum({static_cast<const std::byte*>(buffer.host), bytes}); }
+
+  std::size_t bytes;
+  Buffer buffer;
+  VkDescriptorSetLayout layout;
+  VkDescriptorSet set = nullptr;
+};
+
+}  // namespace scenes
