@@ -36,7 +36,9 @@ class Launch:
 
 def programs(setup: Setup, api: str) -> Iterator[Path]:
     folder = setup.built(f"examples/{api}")
-    for name in setup.examples or sorted(path.name for path in folder.iterdir()):
+    for name in setup.examples or sorted(
+        path.name for path in folder.iterdir() if path.is_file() and not path.suffix
+    ):
         print(f"measuring {api}/{name}", file=sys.stderr)
         if not (folder / name).exists():
             raise Failure(f"there is no example {folder / name}")

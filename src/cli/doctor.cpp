@@ -158,6 +158,27 @@ std::string check_cuda(Findings& findings) {
   return verdict("CUDA", traced, counted && !nvdisasm.empty());
 }
 
+std::string check_vulkan(Findings& findings) {
+  findings.section("Vulkan");
+  bool traced =
+      check_agent(findings, wire::Api::vulkan, "run `scripts/install build`, then build again");
+  bool counted = false;
+  try {
+    const std::vector<collect::VulkanGpu> gpus = collect::probe_vulkan();
+    if (gpus.empty())
+      traced = findings.lacks("a Vulkan driver with a device", collect::kInstallVulkan);
+    for (const auto& [device, lack] : gpus) {
+      const std::string name = device.name + " (" + device.driver + ")";
+      counted |= lack.empty() ? findings.works(name + ": times and counts")
+                              : findings.lacks(name + ": times only, because it lacks " + lack,
+                                               "use a newer driver", "partly");
+    }
+  } catch (const base::Error& error) {
+    traced = findings.lacks(error.what(), error.remedy());
+  }
+  return verdict("Vulkan", traced, counted);
+}
+
 void check_analyzer(Findings& findings) {
   findings.section("Compilers for `warpglass analyze`");
   for (const auto& [purpose, programs, lack] : compile::routes()) {
@@ -181,11 +202,13 @@ int examine() {
   Findings findings;
   const std::string opencl = check_opencl(findings);
   const std::string cuda = check_cuda(findings);
+  const std::string vulkan = check_vulkan(findings);
   check_analyzer(findings);
   check_cache(findings);
   findings.section("Warpglass " WARPGLASS_VERSION);
   findings.conclude(opencl);
   findings.conclude(cuda);
+  findings.conclude(vulkan);
   findings.print();
   return 0;
 }

@@ -64,6 +64,7 @@ warpglass_library(
   twin_rows.cpp
   twin_server.cpp
   vendor_tools.cpp
+  vulkan_driver.cpp
   window_keeper.cpp
   worker.cpp
   LINK
@@ -78,6 +79,11 @@ warpglass_library(
   Threads::Threads
   ${CMAKE_DL_LIBS})
 target_include_directories(wg_collect SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+
+if(WARPGLASS_HAS_VULKAN)
+  set_source_files_properties(vulkan_driver.cpp PROPERTIES COMPILE_DEFINITIONS WARPGLASS_HAS_VULKAN
+                                                           SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 warpglass_library(self_test_kernels self_test/kernels.cpp)
 add_executable(warpglass-self-test self_test/program.cpp)

@@ -11,34 +11,13 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "collect/agents.h"
-#include "collect/worker.h"
-#include "wire/archive.h"
+#include "collect/driver_library.h"
 #include "wire/environment.h"
 
 namespace warpglass::collect {
 namespace {
 
-constexpr std::chrono::seconds kProbeTimeout{30};
 constexpr cl_uint kLastCoreDeviceQuery = 0x107f;
-
-class Library {
- public:
-  Library(const char* name, const std::string& missing, const std::string& remedy)
-      : name_(name), handle_(dlopen(name, RTLD_NOW)) {
-    if (handle_ == nullptr) throw base::Error(missing + " (" + name + ")", remedy);
-  }
-
-  template <typename Function>
-  Function* find(const char* symbol) const {
-    void* address = dlsym(handle_, symbol);
-    if (address == nullptr) throw base::Error(std::string(name_) + " lacks " + symbol);
-    return reinterpret_cast<Function*>(address);
-  }
-
- private:
-  const char* name_;
-  void* handle_;
-};
 
 // OpenCL's way: ask for the size, then for the contents. Empty on an error.
 template <typename Contents, typename Size>
@@ -119,12 +98,6 @@ CudaDriver load_cuda() {
   return driver;
 }
 
-template <typename Driver>
-Driver in_worker(const char* subject, Driver (*load)()) {
-  return wire::decode<Driver>(
-      Worker(subject, kProbeTimeout, [&] { return wire::encode(load()); }).finish());
-}
-
 std::optional<store::Notice> opencl_obstacle() try {
   const OpenClDriver driver = probe_opencl();
   if (driver.devices.empty()) {
@@ -174,8 +147,8 @@ std::vector<store::Notice> explain_idle_run(bool made_calls) {
                        kCheck});
   } else {
     notices.push_back({"no_gpu_calls",
-                       "no GPU call (OpenCL or CUDA) was seen. The program may have run on the "
-                       "CPU, stopped early, used another API such as Vulkan, or lost our "
+                       "no GPU call was seen. The program may have run on the "
+                       "CPU, stopped early, used another API such as OpenGL or HIP, or lost our "
                        "environment variables (to sudo, env -i, ssh or a container)",
                        std::string(kCheck) + ". If it brings an ocl-icd older than 2.3, set " +
                            kPreloadVariable + "=1"});

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "collect/ceilings/protocol.h"
 #include "store/rows.h"
 #include "wire/messages.h"
 #include "wire/opencl_loader.h"
@@ -14,6 +15,9 @@ namespace warpglass::collect {
 
 inline constexpr const char* kInstallOpenCl =
     "install your GPU's OpenCL driver, or run `scripts/install opencl` for a CPU runtime";
+
+inline constexpr const char* kInstallVulkan =
+    "install your GPU's Vulkan driver, or run `scripts/install vulkan` for a CPU driver";
 
 struct OpenClDriver {
   std::string loader;  // The library's path.
@@ -37,9 +41,17 @@ struct CudaDriver {
   static auto fields(auto& self) { return std::tie(self.version, self.gpus); }
 };
 
-// Both throw base::Error if there is no driver, or it fails.
+struct VulkanGpu {
+  MachineDevice device;
+  std::string lack;  // What counting needs and it does not have.
+
+  static auto fields(auto& self) { return std::tie(self.device, self.lack); }
+};
+
+// These throw base::Error if there is no driver, or it fails.
 OpenClDriver probe_opencl();
 CudaDriver probe_cuda();
+std::vector<VulkanGpu> probe_vulkan();
 
 // The likely causes of a run in which no work reached a device.
 std::vector<store::Notice> explain_idle_run(bool made_calls);

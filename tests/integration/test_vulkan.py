@@ -1,5 +1,7 @@
 """The Vulkan layer on lavapipe, with Khronos's validation layer below it."""
 
+import json
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -51,9 +53,8 @@ def test_newer_stages_equal_closed_forms(newer, scene):
 
 
 def test_the_validation_layer_is_listening(vulkan):
-    program = [checks.EXAMPLES / "overdraw", "--size", 8, "--repeat", 1]
-    env = {**vulkan.env, "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_BEST_PRACTICES_EXT"}
-    assert complaints(vulkan.warpglass.profile(*program, env=env))
+    profile = vulkan.scene("once", "reserved_flag")
+    assert complaints(profile) == {"VUID-VkSemaphoreCreateInfo-flags-zerobitmask"}
 
 
 def test_a_reused_command_buffer_gives_clean_times_and_exact_bytes(vulkan):
@@ -168,7 +169,7 @@ def test_an_invalid_module_goes_to_the_driver_untouched(vulkan, tmp_path):
     module = tmp_path / "own/shaders/branches.comp.spv"
     # A name for an id that nothing defines, which drivers pass over.
     code = module.read_bytes()
-    main = code.index(b"\x05\x00\x04\x00\x04\x00\x00\x00main")
+    main = re.search(b"\x05\x00\x04\x00....main", code).start()
     bound = int.from_bytes(code[12:16], "little")
     name = b"\x05\x00\x03\x00" + code[12:16] + b"x\0\0\0"
     module.write_bytes(
@@ -229,3 +230,46 @@ def test_ffmpegs_filters_give_the_same_video(vulkan):
     for kernel in profile.kernels:
         rows = kernel["tools"]["hotspots"]["instructions"]
         assert sum(row["lanes"] for row in rows if row["opcode"] == "OpImageWrite") == 5 * 128 * 96
+
+
+def test_vkcube_has_frames(vulkan):
+    require(shutil.which("vkcube") and shutil.which("xvfb-run"), "vkcube and Xvfb")
+    command = ["xvfb-run", "-a", "vkcube", "--c", 20]
+    plain = vulkan.warpglass.plain(*command, env=vulkan.env)
+    profile = vulkan.warpglass.profile(*command, env=vulkan.env)
+    assert complaints(profile) <= complaints(plain)
+    by_stage = {kernel["stage"]: kernel for kernel in profile.kernels}
+    assert [kernel["launches"] for kernel in profile.kernels] == [20, 20]
+    # Twelve triangles, in each of the three counted frames.
+    assert by_stage["vertex"]["tools"]["hotspots"]["instructions"][0]["lanes"] == 3 * 36
+    assert by_stage["fragment"]["counts"]["lane_instructions"] > 0
+    (frames,) = profile.report["frames"]
+    assert frames["count"] == 19
+    assert "Frames" in profile.stderr
+
+
+def test_direct3d_is_counted_through_vkd3d(vulkan):
+    require(shutil.which("vkd3d-triangle") and shutil.which("xvfb-run"), "vkd3d's demos and Xvfb")
+    # It runs until its window is closed.
+    command = ["xvfb-run", "-a", "timeout", 4, "vkd3d-triangle"]
+    profile = vulkan.warpglass.profile(*command, env=vulkan.env, check=False)
+    assert complaints(profile) <= complaints(
+        vulkan.warpglass.plain(*command, env=vulkan.env, check=False)
+    )
+    by_stage = {kernel["stage"]: kernel for kernel in profile.kernels}
+    vertex = by_stage["vertex"]
+    lanes = vertex["tools"]["hotspots"]["instructions"][0]["lanes"]
+    assert lanes == 3 * vertex["instrumented_launches"] > 0
+    assert by_stage["fragment"]["counts"]["lane_instructions"] > 0
+
+
+def test_doctor_and_devices_know_lavapipe(vulkan):
+    env = {**vulkan.env, "VK_INSTANCE_LAYERS": ""}
+    assert (
+        "Vulkan programs can be traced and counted."
+        in vulkan.warpglass.command("doctor", env=env).stdout
+    )
+    profile = vulkan.scene("once", options=["--device", "llvmpipe", "--ceilings", "again"])
+    assert profile.kernel("branches.comp")["counts"]
+    assert "neither shows this device" in json.dumps(profile.report)
+    assert profile.report["notices"] == []

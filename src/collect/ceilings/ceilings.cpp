@@ -7,6 +7,7 @@
 
 #include "base/environment.h"
 #include "base/error.h"
+#include "collect/ceilings/device_list.h"
 #include "collect/run_details.h"
 #include "collect/utc_time.h"
 #include "wire/archive.h"
@@ -45,6 +46,23 @@ DeviceCeilings from_reply(const MeterReply& reply) {
   return found;
 }
 
+bool has_meter(const MachineDevice& device) {
+  return device.api == "cuda" || device.api == "opencl";
+}
+
+// The ceilings of the same GPU as an API with a meter shows it.
+DeviceCeilings borrow_ceilings(const MachineDevice& device, const CeilingPlan& plan,
+                               const base::Cache& cache) {
+  const DeviceList list = list_measurable_devices();
+  for (const auto fact : {&MachineDevice::key, &MachineDevice::name}) {
+    for (const DeviceList::Entry& each : list.entries) {
+      if (each.device.*fact == device.*fact) return find_ceilings(each.device, plan, cache);
+    }
+  }
+  return {{.remark = "they are measured through CUDA or OpenCL, and neither shows this device",
+           .remedy = "install its OpenCL driver, then run with --ceilings again"}};
+}
+
 }  // namespace
 
 Measuring choose_measuring(const std::optional<std::string>& option) {
@@ -76,6 +94,11 @@ DeviceCeilings find_ceilings(const MachineDevice& device, const CeilingPlan& pla
   if (plan.measuring == Measuring::skip) {
     return {{.remark = plan.reason_to_skip,
              .remedy = "run `warpglass devices --measure`, then profile again"}};
+  }
+  if (!has_meter(device)) {
+    DeviceCeilings found = borrow_ceilings(device, plan, cache);
+    if (!found.has_failed) cache.store({"ceilings", model}, wire::encode(found));
+    return found;
   }
   plan.say("measuring the ceilings of " + device.name + ", to keep for later runs");
   const MeterOutcome outcome = plan.meter(device.api, {device, plan.measuring == Measuring::again});

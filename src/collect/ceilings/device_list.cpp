@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "collect/ceilings/meters.h"
+#include "collect/drivers.h"
 
 namespace warpglass::collect {
 namespace {
@@ -68,13 +69,25 @@ std::string DeviceList::key_of(const std::string& wanted) const {
                                        : choice_of(all));
 }
 
-DeviceList list_devices() {
+DeviceList list_measurable_devices() {
   DeviceList list;
   for (const auto& [api, title] : {std::pair{"cuda", "CUDA"}, std::pair{"opencl", "OpenCL"}}) {
     const MeterReply reply = ask_meter(api, {}).reply;
     for (const MachineDevice& device : reply.devices) list.add(device);
     if (reply.failure.empty()) continue;
     list.failures.push_back(std::string(title) + "'s devices cannot be listed: " + reply.failure);
+  }
+  return list;
+}
+
+DeviceList list_devices() {
+  DeviceList list = list_measurable_devices();
+  try {
+    for (const VulkanGpu& gpu : probe_vulkan()) {
+      const auto is_it = [&](const auto& each) { return each.device.key == gpu.device.key; };
+      if (std::ranges::none_of(list.entries, is_it)) list.add(gpu.device);
+    }
+  } catch (const base::Error&) {  // NOLINT(bugprone-empty-catch): most machines need no Vulkan.
   }
   return list;
 }

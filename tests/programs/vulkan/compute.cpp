@@ -237,6 +237,14 @@ void many_commands(Gpu& gpu) {
   }
 }
 
+// Harmless, but against the rules.
+void reserved_flag(Gpu& gpu) {
+  const VkSemaphoreCreateInfo shape{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, nullptr, 1};
+  VkSemaphore semaphore = nullptr;
+  vkCreateSemaphore(gpu.device, &shape, nullptr, &semaphore);
+  vkDestroySemaphore(gpu.device, semaphore, nullptr);
+}
+
 }  // namespace
 
 void add_compute(Scenes& scenes) {
@@ -253,6 +261,7 @@ void add_compute(Scenes& scenes) {
        {"pushed_descriptors", pushed_descriptors},
        {"cached", cached},
        {"labelled", labelled},
+       {"reserved_flag", reserved_flag},
        {"killed", killed},
        {"many_commands", many_commands}});
 }
