@@ -120,19 +120,42 @@ std::string by_operation(std::string_view name, std::size_t width) {
   return fits(lead) ? std::string(lead) + "<" + operation + ">" : operation;
 }
 
+// Up to the comma or bracket that ends it.
+std::string_view first_argument(std::string_view arguments) {
+  std::size_t end = 0;
+  for (int depth = 0; end < arguments.size() && (depth > 0 || arguments[end] != ','); ++end) {
+    depth += nesting_step(arguments[end]);
+    if (depth < 0) break;
+  }
+  return trim(arguments.substr(0, end));
+}
+
+// Of the template arguments at any depth, the program's first lambda, or else its first type.
+std::string_view programs_type_in(std::string_view type) {
+  static const std::set<std::string_view> kNotItsOwn{
+      "sycl",  "std", "auto", "void",  "bool",   "true",   "false",   "char",
+      "short", "int", "long", "float", "double", "signed", "unsigned"};
+  std::string_view first;
+  for (std::size_t at = 0; (at = type.find_first_of("<,", at)) != std::string_view::npos;) {
+    const std::string_view argument = first_argument(type.substr(++at));
+    const std::vector<std::string_view> words = words_of(argument);
+    if (words.empty() || kNotItsOwn.contains(words[0]) || std::isdigit(words[0][0]) != 0) continue;
+    if (contains(argument, "{lambda(")) return argument;
+    if (first.empty()) first = argument;
+  }
+  return first;
+}
+
 // A SYCL kernel is named after a type, which the runtime may wrap in one of its own.
 std::string sycl_name(std::string_view type) {
-  constexpr std::string_view kOwn = "sycl::_V1::detail::";
-  for (const std::string_view wrapper :
-       {"RoundedRangeKernel<", "RoundedRangeKernelWithKH<", "__pf_kernel_wrapper<"}) {
-    if (!type.starts_with(kOwn) || !type.substr(kOwn.size()).starts_with(wrapper) ||
-        !type.ends_with('>'))
-      continue;
-    std::string_view arguments =
-        trim(type.substr(0, type.size() - 1).substr(kOwn.size() + wrapper.size()));
-    if (const std::size_t comma = last_outer(arguments, ", "); comma != std::string_view::npos)
-      arguments.remove_prefix(comma + 2);
-    return sycl_name(arguments) + " [rounded range]";
+  if (type.starts_with("sycl::")) {
+    const std::string_view wrapper = type.substr(0, type.find('<'));
+    const char* role = contains(wrapper, "eduction") ? " [reduction]"
+                       : contains(wrapper, "RoundedRange") || contains(wrapper, "__pf_kernel")
+                           ? " [rounded range]"
+                           : " [runtime]";
+    const std::string_view inner = programs_type_in(type);
+    if (!inner.empty()) return sycl_name(inner) + role;
   }
   // The lambda that takes the handler only submits the kernel.
   std::string name;
@@ -156,6 +179,19 @@ std::string sycl_name(std::string_view type) {
   return name;
 }
 
+// The demangler gives up on the names of reductions. The first plain function in one holds its
+// lambda.
+std::optional<std::string> reduction_name(const std::string& name) {
+  if (!name.starts_with("_ZTS") || !contains(name, "4sycl") || !contains(name, "reduction"))
+    return std::nullopt;
+  for (std::size_t at = 0; (at = name.find('Z', at + 1)) != std::string::npos;) {
+    char* start = nullptr;
+    const std::size_t length = std::strtoul(&name[at + 1], &start, 10);
+    if (length != 0) return std::string(std::string_view(start).substr(0, length)) + " [reduction]";
+  }
+  return std::nullopt;
+}
+
 // From "__omp_offloading_DEVICE_FILE_FUNCTION_lLINE", which may end in "_N" or "_debug__".
 std::optional<std::string> target_region_name(std::string_view name) {
   constexpr std::string_view kStart = "__omp_offloading_";
@@ -175,7 +211,7 @@ std::string demangled(const std::string& name) {
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> text(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (!text) return name;
+  if (!text) return reduction_name(name).value_or(name);
   constexpr std::string_view kOfType = "typeinfo name for ";
   const std::string_view whole = text.get();
   return whole.starts_with(kOfType) ? sycl_name(whole.substr(kOfType.size())) : std::string(whole);

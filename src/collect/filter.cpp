@@ -136,12 +136,13 @@ std::string without_spaces(std::string text) {
   return text;
 }
 
-// A C++ kernel answers with or without its signature, template arguments and outer namespaces.
+// A C++ kernel answers with or without its signature, template arguments and outer namespaces,
+// and a SYCL or OpenMP kernel without the note in square brackets.
 Words spellings_of(const std::string& name) {
   const std::string whole = base::demangled(name);
   Words spellings{name, whole};
   for (std::string rest = base::short_name(whole, SIZE_MAX);;) {
-    const std::string plain = rest.substr(0, rest.find('<'));
+    const std::string plain = rest.substr(0, std::min(rest.find('<'), rest.find(" [")));
     spellings.insert(spellings.end(), {rest, plain});
     const std::size_t colons = plain.find("::");
     if (colons == std::string::npos) return spellings;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <set>
 
 #include "base/text.h"
 #include "isa/spirv/shader/addresses.h"
@@ -230,16 +231,44 @@ class Classifier {
     }
   }
 
-  // A generic pointer that was plainly made from a named space still points there.
-  MemorySpace origin_of(Id pointer) const {
+  // The pointer that this one was made from by casts and offsets, or else itself.
+  Id root_of(Id pointer) const {
     const Op& op = definitions_[pointer];
     const bool derived = op.code == spv::OpPtrCastToGeneric || op.code == spv::OpBitcast ||
                          op.code == spv::OpCopyObject || op.code == spv::OpInBoundsPtrAccessChain ||
                          (op.code >= spv::OpAccessChain && op.code <= spv::OpPtrAccessChain);
-    if (!derived || definitions_.type_of(op.operands[0]).code != spv::OpTypePointer) {
-      return MemorySpace::generic;
-    }
-    return space_of(op.operands[0]);
+    const bool goes_on = derived && definitions_.type_of(op.operands[0]).code == spv::OpTypePointer;
+    return goes_on ? root_of(op.operands[0]) : pointer;
+  }
+
+  // Whether `pointer` leads into a structure that the host passed by value and the kernel only
+  // reads.
+  bool is_in_argument(Id pointer) const {
+    const Id root = root_of(pointer);
+    const Function& entry = module_.function(module_.entry_points.at(0).operands.at(1));
+    bool is_intact = definitions_.type_of(root).operands.at(0) == spv::StorageClassFunction &&
+                     std::any_of(entry.parameters.begin(), entry.parameters.end(),
+                                 [&](const Op& each) { return each.result == root; });
+    if (!is_intact) return false;
+    std::set<Id> inside{root};
+    for_each_op(entry, [&](const Op& op) {
+      const auto is_inside = [&](Id id) { return inside.contains(id); };
+      if (op.code == spv::OpLoad || std::none_of(op.uses.begin(), op.uses.end(), is_inside)) return;
+      is_intact = is_intact && op.result != 0 && root_of(op.result) == root;
+      inside.insert(op.result);
+    });
+    return is_intact;
+  }
+
+  // A generic pointer that was plainly made from a named space still points there. One from the
+  // host, as a SYCL lambda captures it, can only be global.
+  MemorySpace origin_of(Id pointer) const {
+    const Id root = root_of(pointer);
+    if (root != pointer) return space_of(root);
+    const Op& op = definitions_[pointer];
+    const Op& source = op.code == spv::OpConvertUToPtr ? definitions_[op.operands[0]] : op;
+    const bool is_from_host = source.code == spv::OpLoad && is_in_argument(source.operands[0]);
+    return is_from_host ? MemorySpace::global : MemorySpace::generic;
   }
 
   void access(AccessKind kind, Id pointer, std::optional<std::uint64_t> bytes) {
@@ -258,8 +287,12 @@ class Classifier {
   }
 
   bool is_no_memory(Id pointer) const {
-    return is_shader_ ? !space_in_shader(module_, definitions_, pointer)
-                      : definitions_.type_of(pointer).operands.at(0) == spv::StorageClassInput;
+    if (is_shader_) return !space_in_shader(module_, definitions_, pointer);
+    if (definitions_.type_of(pointer).operands.at(0) == spv::StorageClassInput) return true;
+    // DPC++ declares the built-in variables as global ones.
+    const Id root = root_of(pointer);
+    return definitions_[root].code == spv::OpVariable &&
+           module_.decoration(root, spv::DecorationBuiltIn) != nullptr;
   }
 
   // Each element of the result is a dot product, but for a matrix times a scalar.

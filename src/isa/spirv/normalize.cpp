@@ -127,6 +127,30 @@ void drop_bad_merges(Function& function) {
   }
 }
 
+// DPC++ says which accesses cannot alias, in a way that the validator refuses. Those are only
+// hints.
+void drop_alias_hints(Module& module) {
+  static const std::map<spv::Op, std::size_t> kMaskOperand{
+      {spv::OpLoad, 1}, {spv::OpStore, 2}, {spv::OpCopyMemory, 2}, {spv::OpCopyMemorySized, 3}};
+  const auto drop_from = [](Op& op) {
+    const auto mask = kMaskOperand.find(op.code);
+    if (mask == kMaskOperand.end() || op.operands.size() <= mask->second) return;
+    for (const auto hint :
+         {spv::MemoryAccessAliasScopeINTELMaskMask, spv::MemoryAccessNoAliasINTELMaskMask}) {
+      if ((op.operands[mask->second] & hint) == 0) continue;
+      op.operands[mask->second] &= ~hint;
+      op.operands.pop_back();
+      op.uses.pop_back();
+    }
+  };
+  for (Function& function : module.functions) for_each_op(function, drop_from);
+  std::erase_if(module.decorations, [](const Op& op) {
+    return (op.code == spv::OpDecorate || op.code == spv::OpDecorateId) &&
+           (op.operands[1] == spv::DecorationAliasScopeINTEL ||
+            op.operands[1] == spv::DecorationNoAliasINTEL);
+  });
+}
+
 std::unordered_set<Id> find_used_ids(const Module& module, std::vector<Id> waiting) {
   const Definitions definitions(module);
   std::unordered_set<Id> used;
@@ -229,6 +253,7 @@ void normalize(Module& module, const std::string& kernel) {
     drop_bad_merges(function);
     prune_phis(function);
   }
+  drop_alias_hints(module);
   drop_unused(module, {entry_function(module)});
   drop_bad_decorations(module);
   std::stable_partition(module.functions.begin(), module.functions.end(),

@@ -38,6 +38,14 @@ std::string complaint(const std::function<void()>& read) {
   return "it was accepted";
 }
 
+TEST(Filter, KnowsATargetRegionByItsFunctionOrWholeName) {
+  const KernelTraits region{"__omp_offloading_fe00_52e003__Z5saxpyfPKfPfi_l13", 0xa, 32};
+  for (const char* text : {"saxpy", "saxpy [omp target, line 13]", "I:subname:line 13"}) {
+    EXPECT_TRUE(Filter({text}).passes(region)) << text;
+  }
+  EXPECT_FALSE(Filter({"sax"}).passes(region));
+}
+
 TEST(Filter, ChoosesKernels) {
   const std::vector<std::pair<Texts, std::string>> cases{
       {{}, "abcd"},

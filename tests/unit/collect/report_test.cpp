@@ -176,5 +176,30 @@ TEST(Names, LoseTheLeastTellingPartsFirst) {
   EXPECT_EQ(analysis::demangled("_Zbroken"), "_Zbroken");
 }
 
+// From DPC++ 2025.3 and clang 19.
+TEST(Names, TellWhereSyclKernelsAndTargetRegionsAre) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"_ZTSN2ns5TwiceIfEE", "ns::Twice<float>"},
+      {"_ZTSZ4mainEUlN4sycl3_V12idILi1EEEE_", "main::lambda1"},
+      {"_ZTSZZ4mainENKUlRN4sycl3_V17handlerEE3_clES2_EUlNS0_7nd_itemILi1EEEE_", "main::lambda5"},
+      {"_ZTSN4sycl3_V16detail19__pf_kernel_wrapperIN2ns3TagILi3EEEEE",
+       "ns::Tag<3> [rounded range]"},
+      {"_ZTSN4sycl3_V16detail18RoundedRangeKernelINS0_4itemILi1ELb1EEELi1EZ4mainEUlNS0_2idILi1EEEE_"
+       "EE",
+       "main::lambda1 [rounded range]"},
+      {"__omp_offloading_fe00_52e003__ZN12_GLOBAL__N_15saxpyEfPKfPfi_l13",
+       "saxpy [omp target, line 13]"},
+      {"__omp_offloading_fe00_52e003_run_loop_l7", "run_loop [omp target, line 7]"}};
+  for (const auto& [symbol, name] : cases) EXPECT_EQ(analysis::demangled(symbol), name);
+  EXPECT_THAT(analysis::demangled(
+                  "_ZTSZZN4sycl3_V16detail16NDRangeReductionILNS1_9reduction8strategyE1EE3runINS1_9"
+                  "auto_nameELi1ENS0_3ext6oneapi12experimental10propertiesINSA_6detail20properties_"
+                  "type_listIJEEEEEZNS1_22reduction_parallel_forIS7_LS4_0ELi1ESF_JNS1_14reduction_i"
+                  "mplIfNS0_7maximumIvEELi0ELm1ELb0EPfEEZZ4mainENKUlRNS0_7handlerEE1_clESN_EUlNS0_2"
+                  "idILi1EEERT_E_EEEvSN_NS0_5rangeIXT1_EEET2_DpT3_EUlSR_DpRT0_E_SL_EEvSN_NS0_8nd_ra"
+                  "ngeIXT0_EEERT1_RT3_RSW_ENKUlSR_E_clIPiEEDaSR_EUlNS0_7nd_itemILi1EEEE_"),
+              ::testing::MatchesRegex(R"(main(::lambda3)? \[reduction\])"));
+}
+
 }  // namespace
 }  // namespace warpglass::testing

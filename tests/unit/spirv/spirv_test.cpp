@@ -129,6 +129,30 @@ TEST(Decode, CutsBlocksAtCallsAndGivesEachTargetOneEdge) {
   EXPECT_FALSE(kernel.warp_size);
 }
 
+// As DPC++ writes it: the lambda is an argument, and accesses carry hints.
+TEST(Decode, ReadsASyclKernel) {
+  const auto summarize_with = [](const std::string& first) {
+    return summarize({.decorations = R"(OpDecorate %id BuiltIn GlobalLinearId
+                                        OpDecorate %id Constant)",
+                      .globals = R"(
+      %global_ulong = OpTypePointer CrossWorkgroup %ulong  %generic = OpTypePointer Generic %float
+      %captures = OpTypePointer Function %ulong  %of_lambda = OpTypeFunction %void %captures
+      %id = OpVariable %global_ulong CrossWorkgroup
+      %domain = OpAliasDomainDeclINTEL  %scope = OpAliasScopeDeclINTEL %domain
+      %scopes = OpAliasScopeListDeclINTEL %scope)",
+                      .functions = R"(
+      %lambda = OpFunction %void None %of_lambda  %p = OpFunctionParameter %captures
+      %top = OpLabel )" + first + R"(
+      %i = OpLoad %ulong %id Aligned|NoAliasINTELMask 8 %scopes
+      %address = OpLoad %ulong %p  %to = OpConvertUToPtr %generic %address
+      OpStore %to %x  OpReturn  OpFunctionEnd)",
+                      .entry = "%lambda"});
+  };
+  EXPECT_THAT(summarize_with(""), ElementsAre(HasSubstr("OpLoad move"), HasSubstr("private"),
+                                              testing::_, HasSubstr("store global 4")));
+  EXPECT_THAT(summarize_with("OpStore %p %first").back(), HasSubstr("store generic 4"));
+}
+
 TEST(Decode, LeavesOutTheEntryWrapper) {
   const KernelRewriter rewriter = open(assemble({.body = "OpStore %out %x  OpReturn",
                                                  .decorations = R"(
