@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "collect/agents.h"
 #include "collect/drivers.h"
+#include "collect/level_zero_drivers.h"
 #include "collect/self_test/gate.h"
 #include "collect/worker.h"
 #include "compile/opencl_device.h"
@@ -158,6 +159,17 @@ std::string check_cuda(Findings& findings) {
   return verdict("CUDA", traced, counted && !nvdisasm.empty());
 }
 
+std::string check_level_zero(Findings& findings) {
+  findings.section("Level Zero");
+  const bool has_agent = check_agent(findings, wire::Api::level_zero, collect::kBuildAgents);
+  const std::optional<std::string> driver = collect::find_level_zero_driver();
+  driver ? findings.works("driver: " + *driver)
+         : findings.lacks("an Intel GPU with a Level Zero driver", collect::kGetLevelZeroDriver);
+  findings.conclude("This agent has run on a test driver only, never on Intel hardware.");
+  return has_agent && driver ? "Level Zero programs will be given the agent."
+                             : verdict("Level Zero", false, false);
+}
+
 void check_analyzer(Findings& findings) {
   findings.section("Compilers for `warpglass analyze`");
   for (const auto& [purpose, programs, lack] : compile::routes()) {
@@ -181,11 +193,13 @@ int examine() {
   Findings findings;
   const std::string opencl = check_opencl(findings);
   const std::string cuda = check_cuda(findings);
+  const std::string level_zero = check_level_zero(findings);
   check_analyzer(findings);
   check_cache(findings);
   findings.section("Warpglass " WARPGLASS_VERSION);
   findings.conclude(opencl);
   findings.conclude(cuda);
+  findings.conclude(level_zero);
   findings.print();
   return 0;
 }

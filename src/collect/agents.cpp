@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "collect/level_zero_drivers.h"
 #include "collect/opencl_loaders.h"
 #include "wire/opencl_loader.h"
 
@@ -15,8 +16,7 @@ constexpr const char* kPreloadName = "libwarpglass_opencl_preload.so";
 enum class Place { first, last };
 
 // The user's list with our library. A run inside a run must not have it twice.
-std::string list_with(const char* variable, const fs::path& ours, Place place) {
-  const std::string theirs = base::environment(variable).value_or("");
+std::string with_ours(const std::string& theirs, const fs::path& ours, Place place) {
   std::string list;
   for (const std::string_view item : base::split(theirs, ':')) {
     if (item.empty() || fs::path(item).filename() == ours.filename()) continue;
@@ -25,20 +25,45 @@ std::string list_with(const char* variable, const fs::path& ours, Place place) {
   return place == Place::first ? ours.string() + list : (list + ":" + ours.string()).substr(1);
 }
 
-void add_preload(const fs::path& library, Variables& variables,
-                 std::vector<store::Notice>& notices) {
+std::string list_with(const char* variable, const fs::path& ours, Place place) {
+  return with_ours(base::environment(variable).value_or(""), ours, place);
+}
+
+// False if the library is missing, or has a path that LD_PRELOAD cannot take.
+bool preload(const fs::path& library, Variables& variables) {
   std::error_code ignored;
-  if (base::contains(library.native(), " ") || !exists(library, ignored)) {
-    notices.push_back({"no_layers",
-                       "the OpenCL loader is too old for layers, and " + library.string() +
-                           " is missing or has a space in its path, so it cannot be preloaded",
-                       kGetLayerLoader});
-    return;
-  }
-  variables["LD_PRELOAD"] = list_with("LD_PRELOAD", library, Place::last);
+  if (library.native().find_first_of(" :") != std::string::npos || !exists(library, ignored))
+    return false;
+  const auto earlier = variables.find("LD_PRELOAD");
+  const std::string theirs =
+      earlier != variables.end() ? earlier->second : base::environment("LD_PRELOAD").value_or("");
+  variables["LD_PRELOAD"] = with_ours(theirs, library, Place::last);
   // AddressSanitizer ends a program in which any library comes before its own.
   variables["ASAN_OPTIONS"] =
       "verify_asan_link_order=0:" + base::environment("ASAN_OPTIONS").value_or("");
+  return true;
+}
+
+void add_preload(const fs::path& library, Variables& variables,
+                 std::vector<store::Notice>& notices) {
+  if (preload(library, variables)) return;
+  notices.push_back({"no_layers",
+                     "the OpenCL loader is too old for layers, and " + library.string() +
+                         " is missing or has a space in its path, so it cannot be preloaded",
+                     kGetLayerLoader});
+}
+
+// Its library must come before OpenCL's, to which it passes on.
+void add_level_zero(const fs::path& agent, Variables& variables,
+                    std::vector<store::Notice>& notices) {
+  const fs::path library = agent.parent_path() / "libwarpglass_level_zero_preload.so";
+  if (preload(library, variables)) {
+    variables["ZE_ENABLE_TRACING_LAYER"] = "1";
+    return;
+  }
+  notices.push_back({"missing_agent",
+                     library.string() + " cannot be preloaded, so Level Zero goes unseen",
+                     "build Warpglass again, in a path without spaces or colons"});
 }
 
 void add_opencl(const fs::path& agent, const std::string& program, Variables& variables,
@@ -83,6 +108,8 @@ std::optional<fs::path> find_agent(wire::Api api) {
 
 Variables agent_variables(const std::string& program, std::vector<store::Notice>& notices) {
   Variables variables;
+  const std::optional<fs::path> level_zero = find_agent(wire::Api::level_zero);
+  if (level_zero && find_level_zero_driver()) add_level_zero(*level_zero, variables, notices);
   const std::optional<fs::path> opencl = find_agent(wire::Api::opencl);
   if (!opencl) {
     notices.push_back({"missing_agent",

@@ -13,6 +13,17 @@ struct Source {
   std::string options;
 };
 
+// A native binary has their values built in, and its SPIR-V only the defaults.
+void refuse_constants(std::string_view spirv) {
+  const isa::spirv::Words binary = isa::spirv::to_words(spirv);
+  for (const isa::spirv::RawOp& op : isa::spirv::split_ops(binary)) {
+    if (op.code != spv::OpDecorate || op.words.size() < 2 || op.words[1] != spv::DecorationSpecId)
+      continue;
+    throw base::Error("its native binary does not tell the values of its specialisation constants",
+                      "load it as SPIR-V, or clear the program's kernel cache");
+  }
+}
+
 // A binary for several devices is an archive of zebins, each with the same SPIR-V.
 Source source_in(std::string_view binary) {
   constexpr std::string_view kElfMagic = "\177ELF";
@@ -20,8 +31,12 @@ Source source_in(std::string_view binary) {
        at = binary.find(kElfMagic, at + 1)) {
     const std::string member(binary.substr(at));
     isa::ElfContents elf(member);
-    if (elf.sections.contains(".spv"))
-      return {std::string(elf.sections[".spv"]), std::string(elf.sections[".misc.buildOptions"])};
+    if (elf.sections.contains(".spv")) {
+      refuse_constants(elf.sections[".spv"]);
+      const std::string_view options = elf.sections[".misc.buildOptions"];
+      return {std::string(elf.sections[".spv"]),
+              std::string(options.substr(0, options.find('\0')))};
+    }
     if (at == 0) break;
   }
   throw base::Error("the program loaded it as a native binary that holds no SPIR-V",

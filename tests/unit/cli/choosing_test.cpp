@@ -41,9 +41,9 @@ std::string complaint(const std::function<void()>& read) {
 TEST(Filter, KnowsATargetRegionByItsFunctionOrWholeName) {
   const KernelTraits region{"__omp_offloading_fe00_52e003__Z5saxpyfPKfPfi_l13", 0xa, 32};
   for (const char* text : {"saxpy", "saxpy [omp target, line 13]", "I:subname:line 13"}) {
-    EXPECT_TRUE(Filter({text}).passes(region)) << text;
+    EXPECT_TRUE(Filter(Texts{text}).passes(region)) << text;
   }
-  EXPECT_FALSE(Filter({"sax"}).passes(region));
+  EXPECT_FALSE(Filter(Texts{"sax"}).passes(region));
 }
 
 TEST(Filter, ChoosesKernels) {
