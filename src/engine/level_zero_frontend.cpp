@@ -24,20 +24,23 @@ void refuse_constants(std::string_view spirv) {
   }
 }
 
-// A binary for several devices is an archive of zebins, each with the same SPIR-V.
+// A binary for several devices is an archive. Each zebin in it has the SPIR-V, or else one more
+// member does, under the section names of the format before zebin.
 Source source_in(std::string_view binary) {
   constexpr std::string_view kElfMagic = "\177ELF";
+  Source source;
   for (std::size_t at = binary.find(kElfMagic); at != std::string_view::npos;
-       at = binary.find(kElfMagic, at + 1)) {
+       at = at == 0 ? std::string_view::npos : binary.find(kElfMagic, at + 1)) {
     const std::string member(binary.substr(at));
-    isa::ElfContents elf(member);
-    if (elf.sections.contains(".spv")) {
-      refuse_constants(elf.sections[".spv"]);
-      const std::string_view options = elf.sections[".misc.buildOptions"];
-      return {std::string(elf.sections[".spv"]),
-              std::string(options.substr(0, options.find('\0')))};
+    const isa::ElfContents elf(member);
+    for (const auto& [name, bytes] : elf.sections) {
+      if (name == ".spv" || name == "SPIRV Object") source.spirv = bytes;
+      if (name == ".misc.buildOptions" || name == "BuildOptions")
+        source.options = bytes.substr(0, bytes.find('\0'));
     }
-    if (at == 0) break;
+    if (source.spirv.empty()) continue;
+    refuse_constants(source.spirv);
+    return source;
   }
   throw base::Error("the program loaded it as a native binary that holds no SPIR-V",
                     "build it without ocloc's -exclude_ir, or clear the program's kernel cache");

@@ -74,7 +74,8 @@ int init_drivers(std::uint32_t* count, void* drivers, void* wanted) {
   Dl_info self{};
   Dl_info owner{};
   if (found == nullptr || dladdr(found, &owner) == 0 || dladdr(ours, &self) == 0) return found;
-  if (owner.dli_fbase == self.dli_fbase) return real != nullptr ? ours : nullptr;
+  // Failing again leaves the reason for dlerror.
+  if (owner.dli_fbase == self.dli_fbase) return real != nullptr ? ours : loaders_function(name);
   return found == real ? ours : found;
 }
 

@@ -203,7 +203,7 @@ void run_kernel(const _ze_kernel_handle_t::Settings& settings, const ze_group_co
 // It cannot run a zebin's machine code, so it takes the SPIR-V beside that, by the section's type.
 std::string_view spirv_in(std::string_view binary) {
   constexpr Elf64_Word kSpirvSection = 0xff000009;
-  binary.remove_prefix(binary.find(ELFMAG));
+  binary.remove_prefix(binary.starts_with(ELFMAG) ? 0 : binary.rfind(ELFMAG));
   Elf64_Ehdr file{};
   std::memcpy(&file, binary.data(), sizeof file);
   for (std::size_t i = 0; i < file.e_shnum; ++i) {
