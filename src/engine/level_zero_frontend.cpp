@@ -13,16 +13,34 @@ struct Source {
   std::string options;
 };
 
-// A binary for several devices is an archive of zebins, each with the same SPIR-V.
+// A native binary has their values built in, and its SPIR-V only the defaults.
+void refuse_constants(std::string_view spirv) {
+  const isa::spirv::Words binary = isa::spirv::to_words(spirv);
+  for (const isa::spirv::RawOp& op : isa::spirv::split_ops(binary)) {
+    if (op.code != spv::OpDecorate || op.words.size() < 2 || op.words[1] != spv::DecorationSpecId)
+      continue;
+    throw base::Error("its native binary does not tell the values of its specialisation constants",
+                      "load it as SPIR-V, or clear the program's kernel cache");
+  }
+}
+
+// A binary for several devices is an archive. Each zebin in it has the SPIR-V, or else one more
+// member does, under the section names of the format before zebin.
 Source source_in(std::string_view binary) {
   constexpr std::string_view kElfMagic = "\177ELF";
+  Source source;
   for (std::size_t at = binary.find(kElfMagic); at != std::string_view::npos;
-       at = binary.find(kElfMagic, at + 1)) {
+       at = at == 0 ? std::string_view::npos : binary.find(kElfMagic, at + 1)) {
     const std::string member(binary.substr(at));
-    isa::ElfContents elf(member);
-    if (elf.sections.contains(".spv"))
-      return {std::string(elf.sections[".spv"]), std::string(elf.sections[".misc.buildOptions"])};
-    if (at == 0) break;
+    const isa::ElfContents elf(member);
+    for (const auto& [name, bytes] : elf.sections) {
+      if (name == ".spv" || name == "SPIRV Object") source.spirv = bytes;
+      if (name == ".misc.buildOptions" || name == "BuildOptions")
+        source.options = bytes.substr(0, bytes.find('\0'));
+    }
+    if (source.spirv.empty()) continue;
+    refuse_constants(source.spirv);
+    return source;
   }
   throw base::Error("the program loaded it as a native binary that holds no SPIR-V",
                     "build it without ocloc's -exclude_ir, or clear the program's kernel cache");
