@@ -6,7 +6,7 @@ from support.examples import Form, median_us
 from support.setup import Command, Setup, run
 from support.table import Row, Table
 
-FRAMES = 150
+FRAMES = 40
 SIDES = {"Traced": ["-t", "trace"], "Sampled": [], "All counted": ["--launches", "all"]}
 
 

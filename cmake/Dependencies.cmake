@@ -21,6 +21,8 @@ include(CheckSymbolExists)
 check_symbol_exists(VK_EXT_descriptor_buffer vulkan/vulkan_core.h WARPGLASS_HAS_VULKAN)
 if(NOT WARPGLASS_HAS_VULKAN)
   message(WARNING "Building without the Vulkan agent, which needs headers of 1.3.235 or later")
+else()
+  find_path(STB_INCLUDE_DIR stb/stb_easy_font.h REQUIRED)
 endif()
 
 # Where scripts/ puts what it takes from conda-forge; base::data_directory() agrees.

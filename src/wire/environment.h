@@ -20,4 +20,7 @@ inline constexpr const char* kCountNcclVariable = "WARPGLASS_COUNT_NCCL";
 // Set to 0 by the user: launches get no Python line and no operator.
 inline constexpr const char* kOriginsVariable = "WARPGLASS_ORIGINS";
 
+// The file whose text the Vulkan agent draws over the picture.
+inline constexpr const char* kHudVariable = "WARPGLASS_HUD";
+
 }  // namespace warpglass::wire

@@ -46,4 +46,5 @@ def test_hidden_fragments_are_not_counted(vulkan):
 def test_the_driver_tells_its_registers(vulkan):
     for kernel in vulkan.scene("once", "quad").kernels:
         figures = {each["name"]: each["value"] for each in kernel["driver_statistics"]}
-        assert 0 < figures["Register Count"] % 2**32 < 256
+        assert 0 < figures["Register Count"] < 256
+        assert figures["Local Memory Size"] == 0

@@ -14,6 +14,8 @@ warpglass_agent(
   copies.cpp
   counted_launches.cpp
   device.cpp
+  hud.cpp
+  hud_panel.cpp
   labels.cpp
   launches.cpp
   layer.cpp
@@ -34,3 +36,4 @@ warpglass_agent(
 # The loader finds it by XDG_DATA_DIRS, which only `warpglass run` points here.
 configure_file(warpglass.json ${WARPGLASS_AGENT_DIR}/share/vulkan/implicit_layer.d/warpglass.json
                COPYONLY)
+target_include_directories(warpglass_vulkan SYSTEM PRIVATE ${STB_INCLUDE_DIR})

@@ -61,6 +61,8 @@ DeviceRequest::DeviceRequest(const Instance& instance, VkPhysicalDevice gpu,
 }
 
 void DeviceRequest::describe() {
+  abilities.gpu = gpu_;
+  abilities.describe_surface = instance_.vkGetPhysicalDeviceSurfaceCapabilitiesKHR;
   const auto* group = find_in_chain<VkDeviceGroupDeviceCreateInfo>(
       info_.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
   abilities.is_group = group != nullptr && group->physicalDeviceCount > 1;

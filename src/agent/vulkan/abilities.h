@@ -10,6 +10,8 @@
 namespace warpglass::agent::vulkan {
 
 struct Abilities {
+  VkPhysicalDevice gpu = nullptr;
+  PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR describe_surface = nullptr;
   std::string name;
   std::string driver;
   std::string key;  // See wire/device_key.h.

@@ -35,16 +35,16 @@
   X(CmdWaitEvents2) X(CmdWriteTimestamp) X(CreateBuffer) X(CreateCommandPool) \
   X(CreateComputePipelines) X(CreateDescriptorUpdateTemplate) X(CreateFence) \
   X(CreateGraphicsPipelines) X(CreateImage) X(CreatePipelineLayout) X(CreateQueryPool) \
-  X(CreateRayTracingPipelinesKHR) X(CreateRenderPass) X(CreateRenderPass2) X(CreateShaderModule) \
-  X(CreateSwapchainKHR) X(DebugMarkerSetObjectNameEXT) X(DestroyBuffer) X(DestroyCommandPool) \
-  X(DestroyDescriptorUpdateTemplate) X(DestroyDevice) X(DestroyFence) X(DestroyImage) \
-  X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyQueryPool) X(DestroyRenderPass) \
-  X(DestroyShaderModule) X(DestroySwapchainKHR) \
+  X(CreateRayTracingPipelinesKHR) X(CreateRenderPass) X(CreateRenderPass2) X(CreateSemaphore) \
+  X(CreateShaderModule) X(CreateSwapchainKHR) X(DebugMarkerSetObjectNameEXT) X(DestroyBuffer) \
+  X(DestroyCommandPool) X(DestroyDescriptorUpdateTemplate) X(DestroyDevice) X(DestroyFence) \
+  X(DestroyImage) X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyQueryPool) \
+  X(DestroyRenderPass) X(DestroySemaphore) X(DestroyShaderModule) X(DestroySwapchainKHR) \
   X(DeviceWaitIdle) X(EndCommandBuffer) X(FreeCommandBuffers) X(FreeMemory) \
   X(GetBufferDeviceAddress) X(GetBufferMemoryRequirements) X(GetCalibratedTimestampsEXT) \
   X(GetDeviceQueue) X(GetDeviceQueue2) X(GetFenceStatus) X(GetPipelineExecutablePropertiesKHR) \
-  X(GetPipelineExecutableStatisticsKHR) X(GetQueryPoolResults) X(MapMemory) \
-  X(QueueBeginDebugUtilsLabelEXT) X(QueueBindSparse) X(QueueEndDebugUtilsLabelEXT) \
+  X(GetPipelineExecutableStatisticsKHR) X(GetQueryPoolResults) X(GetSwapchainImagesKHR) \
+  X(MapMemory) X(QueueBeginDebugUtilsLabelEXT) X(QueueBindSparse) X(QueueEndDebugUtilsLabelEXT) \
   X(QueueInsertDebugUtilsLabelEXT) X(QueuePresentKHR) X(QueueSubmit) X(QueueSubmit2) \
   X(QueueWaitIdle) X(ResetCommandBuffer) X(ResetFences) X(ResetQueryPool) \
   X(SetDebugUtilsObjectNameEXT) X(WaitForFences) X(WaitSemaphores)
@@ -53,7 +53,8 @@
   X(DestroyInstance) X(EnumerateDeviceExtensionProperties) \
   X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) X(GetPhysicalDeviceFeatures) \
   X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties) \
-  X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceQueueFamilyProperties)
+  X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceQueueFamilyProperties) \
+  X(GetPhysicalDeviceSurfaceCapabilitiesKHR)
 // clang-format on
 
 namespace warpglass::agent::vulkan {

@@ -20,7 +20,10 @@ std::string text_of(const VkPipelineExecutableStatisticKHR& statistic) {
     case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_INT64_KHR:
       return std::to_string(statistic.value.i64);
     case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR:
-      return std::to_string(statistic.value.u64);
+      // NVIDIA's driver leaves other bits above this one.
+      return std::to_string(std::string_view(statistic.name) == "Local Memory Size"
+                                ? statistic.value.u64 & UINT32_MAX
+                                : statistic.value.u64);
     default:
       std::array<char, 32> digits{};
       return {digits.data(), std::to_chars(digits.begin(), digits.end(), statistic.value.f64).ptr};

@@ -15,6 +15,7 @@ inline constexpr const char* kDeviceLostRemedy =
 struct Trip {
   std::deque<Leg> legs;
   std::vector<VkCommandBuffer> buffers;  // Ours.
+  MemoryPool::Loan source;               // What they read, if no leg holds it.
   VkFence fence = nullptr;
   std::uint64_t submit_ns = 0;
 };

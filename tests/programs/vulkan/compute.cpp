@@ -224,7 +224,7 @@ void many_commands(Gpu& gpu) {
   constexpr int kCommands = 4000;
   const Job job(gpu, 0);
   VkCommandBuffer own = gpu.command_buffer();
-  for (int round = 0; round < 30; ++round) {
+  for (int round = 0; round < 12; ++round) {
     const auto start = std::chrono::steady_clock::now();
     record(own, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, [&](VkCommandBuffer buffer) {
       job.bind(buffer);

@@ -71,6 +71,22 @@ export interface Kernel extends Share {
     flops: Figure;
   } | null;
   lines: HotLine[];
+  driver_statistics: DriverStatistic[];
+}
+
+export interface DriverStatistic {
+  executable: string;
+  name: string;
+  description: string;
+  value: string | number | boolean;
+}
+
+export interface Frames {
+  swapchain: number;
+  count: number;
+  per_second: Figure;
+  timing: (Timing & { p99_ns: number }) | null;
+  instrumented_timing: Timing | null;
 }
 
 export interface Finding {
@@ -254,6 +270,7 @@ export interface Report {
   overhead_ns: number;
   coverage: { kernels: number; counted_kernels: number; time_share: Figure } | null;
   python_lines: PythonLine[];
+  frames: Frames[];
   copies: Copy[];
   calls: Call[];
   kernels: Kernel[];

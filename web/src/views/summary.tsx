@@ -15,6 +15,7 @@ import { Card, Remarks } from "../ui/parts";
 import { figures, meters, Table } from "../ui/table";
 import { Term } from "../ui/tips";
 import { Advice } from "./advice";
+import { FramesCard } from "./frames";
 import { Causes } from "./host";
 import { KernelTable } from "./kernels";
 import { BOUNDS, VerdictCard } from "./verdict";
@@ -154,6 +155,7 @@ export function SummaryView() {
           <KernelTable indices={[...report.kernels.keys()].slice(0, 6)} isBrief />
         </Card>
       )}
+      <FramesCard />
       <Ranks />
       <div class="columns">
         {report.copies.length > 0 && <Copies />}

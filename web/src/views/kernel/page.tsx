@@ -17,6 +17,7 @@ import { Card, MarkedTime, Remarks, Stat, Stats, Tabs, Tag } from "../../ui/part
 import { Findings, findingsOf } from "../advice";
 import { KernelRoofline } from "../roofline";
 import { CoresTab } from "./cores";
+import { DriverCard } from "./driver";
 import { LaunchesTab } from "./launches";
 import { MemoryTab } from "./memory";
 import { MixTab } from "./mix";
@@ -125,6 +126,7 @@ export function KernelView({ route: [number, tab, ...route] }: { route: string[]
           <code>warpglass report --kernel {kernel.hash ?? "NAME"}</code> prints them.
         </Missing>
       )}
+      <DriverCard kernel={kernel} />
       {findings.length > 0 && (
         <Card title="Advice" aside={count(findings.length, "finding")}>
           <Findings findings={findings} />
