@@ -175,6 +175,8 @@ def test_a_zebin_is_counted_by_its_spirv(ze, module):
         ("immediate", "plain.spv", {"TEST_REFUSE_TWINS": "1"}, "refused to build"),
         ("indirect", "plain.spv", {}, "indirect"),
         ("unknown_command", "plain.spv", {}, "cannot repeat"),
+        ("unseen_appends", "plain.spv", {}, "cannot repeat"),
+        ("graphs", "plain.spv", {}, "in a graph"),
     ],
 )
 def test_a_kernel_that_cannot_be_counted_is_timed(ze, scenario, module, env, reason):

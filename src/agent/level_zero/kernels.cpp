@@ -207,6 +207,13 @@ void hook_kernels() {
         argument.bytes.emplace(static_cast<const char*>(*in.ppArgValue), argument.size);
     });
   });
+  // It is newer than the oldest headers that we build with. The kernel is its second argument.
+  hooks_of("CommandListAppendLaunchKernelWithArguments").after = [](void* in) {
+    change(*static_cast<ze_kernel_handle_t**>(in)[1], [](Setup& setup) {
+      setup.arguments.assign(setup.arguments.size(), std::nullopt);
+      setup.group = {};
+    });
+  };
   WG_AFTER(KernelSetGroupSize, [](auto& in) {
     change(*in.phKernel, [&](Setup& setup) {
       setup.group = {*in.pgroupSizeX, *in.pgroupSizeY, *in.pgroupSizeZ};

@@ -13,6 +13,8 @@ namespace {
 
 // Commands may then reach a list without passing the tracing layer.
 std::atomic<bool> g_has_unseen_appends{false};
+// A graph would run our commands again, after their memory is gone.
+std::atomic<bool> g_may_capture{false};
 
 struct List {
   std::shared_ptr<Context> context;
@@ -81,6 +83,8 @@ Sent plan(const Call& call, Queue& queue, const Step& step) {
   sent.choice =
       sent.identity->sampler.choose(wishes().launches, sent.command.lanes, sent.command.group);
   if (sent.choice && step.why_uncounted != nullptr) sent.refuse(base::Error(step.why_uncounted));
+  if (sent.choice && g_may_capture)
+    sent.refuse(base::Error("the program may capture its launches in a graph"));
   return sent;
 }
 
@@ -300,8 +304,8 @@ std::unique_ptr<Sequel> append(Call& call, ze_command_list_handle_t list, Step s
 }
 
 std::unique_ptr<Sequel> note_unknown_append(Call& /*call*/, void* in) {
-  record_notice(
-      "some kinds of Level Zero command, such as copies of images, are seen only as calls");
+  record_notice("some kinds of Level Zero command are seen only as calls",
+                "see docs/level-zero.md");
   if (List* list = Lists::find(**static_cast<ze_command_list_handle_t**>(in)))
     list->has_unknown_steps = true;
   return nullptr;
@@ -311,7 +315,12 @@ void hook_lists() {
   g_has_unseen_appends = base::environment("ZET_ENABLE_METRICS") == "1";
   WG_AFTER(DriverGetExtensionFunctionAddress, [](auto& in) {
     if (base::contains(*in.pname, "CommandListAppend")) g_has_unseen_appends = true;
+    if (base::contains(*in.pname, "Capture")) g_may_capture = true;
   });
+  // These are newer than the oldest headers that we build with.
+  for (const char* name :
+       {"CommandListBeginGraphCaptureExt", "CommandListBeginCaptureIntoGraphExt"})
+    hooks_of(name).after = [](void* /*in*/) { g_may_capture = true; };
   WG_AFTER(CommandListCreate, [](auto& in) {
     if (const std::shared_ptr context = Context::find(*in.phContext))
       Lists::insert(**in.pphCommandList,

@@ -244,8 +244,8 @@ void leave_untimed(std::uint64_t command) {
   if (command == 0) return;
   write(wire::TimingRecord{.command = command, .status = wire::TimingRecord::kUntimed});
   record_notice(
-      "some Level Zero commands have no times: their events were shared with another process, or "
-      "reset or used again before they could be read",
+      "some Level Zero commands have no times: their events were counter-based, shared with "
+      "another process, or reset or used again before they could be read",
       "reset events from the host, once their commands have ended");
 }
 

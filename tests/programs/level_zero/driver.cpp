@@ -241,6 +241,7 @@ void fill(ze_global_dditable_t* table) {
 
 void fill(ze_driver_dditable_t* table) {
   table->pfnGet = kListOne;
+  table->pfnGetExtensionFunctionAddress = [](auto, auto, void** found) { return *found = &g, kOk; };
 }
 
 void fill(ze_device_dditable_t* table) {

@@ -227,6 +227,20 @@ def unknown_command():
     execute(made)
 
 
+def fetch(name):
+    ze("DriverGetExtensionFunctionAddress", driver, name, byref(c_void_p()))
+
+
+def unseen_appends():
+    fetch(b"zexCommandListAppendWriteToMemory")
+    execute(recorded(saxpy))
+
+
+def graphs():
+    fetch(b"zeCommandListBeginGraphCaptureExp")
+    launch(direct, saxpy)
+
+
 def mistakes():
     load(b"this is no module")
     ze("CommandListAppendLaunchKernel", direct, saxpy, None, *NO_EVENTS)
