@@ -135,6 +135,10 @@ def test_runs_of_a_list_that_overlap_each_have_their_times(ze):
     assert_saxpy(ze.compare("overlapping"), 5, 2)
 
 
+def test_a_list_that_is_destroyed_while_it_runs_loses_nothing(ze):
+    assert_saxpy(ze.profile("left_running", options=["--launches", "1-1"]), 5, 1)
+
+
 def test_the_programs_events_are_read_before_it_resets_them(ze):
     profile = ze.compare("own_events")
     assert_saxpy(profile, 6, 2)

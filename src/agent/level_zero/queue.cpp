@@ -1,5 +1,7 @@
 #include "agent/level_zero/queue.h"
 
+#include <algorithm>
+
 #include "agent/common/flusher.h"
 #include "agent/level_zero/tracer.h"
 
@@ -199,6 +201,16 @@ bool Queue::await_trip(std::uint64_t most_ns) {
   return true;
 }
 
+bool Queue::await_own_event() {
+  std::unique_lock lock(mutex_);
+  const auto found = std::find_if(pending_.begin(), pending_.end(),
+                                  [](const auto& each) { return each.second.own != nullptr; });
+  if (found == pending_.end()) return false;
+  const OwnEvent event = found->second.own;
+  lock.unlock();
+  return driver.zeEventHostSynchronize(event.get(), kPatienceNs) == ZE_RESULT_SUCCESS;
+}
+
 bool Queue::harvest() {
   const std::lock_guard lock(mutex_);
   std::erase_if(pending_, [&](const auto& each) { return try_finish(each.first, each.second); });
@@ -227,8 +239,7 @@ bool Queue::flush() {
 void Queue::close() {
   const std::lock_guard flushing(flush_mutex_);
   const OverheadSpan overhead(kShortestOverheadNs);
-  harvest();
-  while (await_trip(kPatienceNs)) {
+  while (harvest() && (await_trip(kPatienceNs) || await_own_event())) {
   }
   const std::lock_guard lock(mutex_);
   pending_.clear();

@@ -40,7 +40,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   bool harvest();
   // The same, but it waits for our own commands if only those are left.
   bool flush();
-  // The program is about to destroy it, so its own commands have ended.
+  // Before the program destroys it. Drivers wait for what is left, and so does this, for a while.
   void close();
 
   const std::shared_ptr<Context> context;
@@ -59,6 +59,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   bool try_finish(ze_event_handle_t event, const Pending& pending);
   // Waits for the oldest trip. False if none has come home.
   bool await_trip(std::uint64_t most_ns);
+  // Waits for one of the commands that have an event of ours. False if none has ended.
+  bool await_own_event();
 
   CachedId id_;
   std::mutex flush_mutex_;  // Keeps `close` from ending while `flush` waits on an event.

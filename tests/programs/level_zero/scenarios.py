@@ -183,6 +183,14 @@ def reset_on_device():
         ze("CommandQueueSynchronize", queue, FOREVER)
 
 
+def left_running():
+    """Destroys a list without waiting for it."""
+    hasty = make("CommandList", context, device, queue_shape, how="CreateImmediate")
+    for _ in range(5):
+        launch(hasty, saxpy)
+    ze(*owned.pop())
+
+
 def shared_event():
     launch(direct, saxpy, new_event(VISIBLE | SHARED))
 
