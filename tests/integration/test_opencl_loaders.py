@@ -94,6 +94,7 @@ def test_answers_are_the_drivers_own_without_layers(warpglass, runtime, loader, 
 
 
 def test_only_the_oldest_loader_brings_a_preload(warpglass, loader):
+    warpglass.env["WARPGLASS_LEVEL_ZERO"] = "0"  # An Intel GPU brings another.
     env = {"LD_LIBRARY_PATH": str(loader), "LD_PRELOAD": "libm.so.6"}
     preloads = warpglass.command("run", "printenv", "LD_PRELOAD", env=env).stdout.split(":")
     is_old = "old-loader" in str((loader / "libOpenCL.so.1").resolve())
