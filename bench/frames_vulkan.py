@@ -1,16 +1,22 @@
 """What tracing and counting add to a recorded command and to a frame, on Vulkan."""
 
 import re
+import sys
 
 from support.examples import Form, median_us
 from support.setup import Command, Setup, run
 from support.table import Row, Table
 
-FRAMES = 40
-SIDES = {"Traced": ["-t", "trace"], "Sampled": [], "All counted": ["--launches", "all"]}
+FRAMES = 25
+SIDES: dict[str, Command] = {
+    "Traced": ["-t", "trace"],
+    "Sampled": [],
+    "All counted": ["--launches", "all"],
+}
 
 
 def _row(setup: Setup, what: str, command: Command) -> tuple[str, Row]:
+    print(f"measuring {what}", file=sys.stderr)
     outputs = dict.fromkeys(["Plain", *SIDES], "")
     for _ in range(setup.rounds or 3):
         outputs["Plain"] += run(command)

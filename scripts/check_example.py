@@ -71,17 +71,19 @@ def openmp_compiler(architecture: str | None) -> list[str]:
     needed = ("bin/clang++", "bin/clang-linker-wrapper", "lib/libomptarget.so")
     if not all((llvm / part).exists() for part in needed):
         skip("clang 19 with OpenMP offload is missing (run scripts/install openmp)")
-    toolkits = (os.environ.get("CUDA_HOME"), "/usr/local/cuda", DATA / "cuda")
-    toolkit = next((Path(at) for at in toolkits if at and Path(at, "bin/ptxas").exists()), None)
-    if not toolkit:
-        skip("ptxas is missing (run scripts/install cuda)")
+    toolkit = DATA / "cuda-12"
+    if not (toolkit / "bin/ptxas").exists():
+        skip("CUDA 12's ptxas is missing (run scripts/install openmp)")
     os.environ["PATH"] = f"{toolkit}/bin:{os.environ['PATH']}"
     if not architecture:
         found = subprocess.run([llvm / "bin/nvptx-arch"], capture_output=True, text=True).stdout
         architecture = found.split()[0] if found else skip("there is no NVIDIA GPU")
-    # conda-forge keeps the headers, by which clang knows a toolkit, one level down.
-    home = next(toolkit.glob("targets/*/nvvm"), toolkit / "nvvm").parent
-    offload = ["-fopenmp", f"--offload-arch={architecture}", "-foffload-lto", f"--cuda-path={home}"]
+    offload = [
+        "-fopenmp",
+        f"--offload-arch={architecture}",
+        "-foffload-lto",
+        f"--cuda-path={toolkit}",
+    ]
     return [f"{llvm}/bin/clang++", *offload, "-gline-tables-only", f"-Wl,-rpath,{llvm}/lib"]
 
 
@@ -104,7 +106,11 @@ def faults_of(kernels: list[dict[str, Any]], expected: Expected) -> list[str]:
     if kernel["launches"] != REPEATS or not kernel["time_ns"]:
         faults.append(f"has {kernel['launches']} launches in {kernel['time_ns']} ns")
     for key, least in (("load", expected.load_bytes), ("store", expected.store_bytes)):
-        seen = kernel["counts"][f"global_{key}_bytes"] / kernel["instrumented_launches"]
+        total = kernel["counts"][f"global_{key}_bytes"]
+        # A reduction's code has generic pointers, which may or may not lead to global memory.
+        if total is None and not expected.is_exact and kernel["counts"][f"generic_{key}_bytes"]:
+            continue
+        seen = (total or 0) / kernel["instrumented_launches"]
         print(f"{expected.name}: {seen:.0f} bytes of {key}s in a launch; its source has {least}")
         if seen < least or (expected.is_exact and seen != least):
             faults.append(f"has the wrong bytes of {key}s")

@@ -46,6 +46,7 @@ INSERT INTO range_names SELECT 1000 + i, NULL, '', 'request ' || i FROM n;
 INSERT INTO ranges SELECT 1, 7, 1000 + i, 0, 10 * i, 5, 1, 0 FROM n;
 """
 ON_AN_H100 = """
+INSERT INTO spans VALUES (3, 1, 1, 0, 16e6), (3, 1, 1, 16e6, 36e6), (4, 1, 1, 36e6, 86e6);
 INSERT INTO driver_statistics SELECT id, 'CS', 'Register Count', 'In use', '64' FROM kernels;
 INSERT INTO launch_resources SELECT process, queue, kernel, shape, count(*), 'sm_90', 64, 0, NULL
   FROM commands GROUP BY kernel, shape;

@@ -52,6 +52,12 @@ def test_newer_stages_equal_closed_forms(newer, scene):
     checks.check_closed_form(newer, scene)
 
 
+def test_rays_are_recorded_and_clocked(newer):
+    tools = newer.scene("rays", options=["-t", "memorytrace,funtime"]).kernel("grid.rgen")["tools"]
+    assert tools["memorytrace"]["totals"]["records"] == 128
+    assert tools["funtime"]["totals"]["warps"] == 128
+
+
 def test_the_validation_layer_is_listening(vulkan):
     profile = vulkan.scene("once", "reserved_flag")
     assert complaints(profile) == {"VUID-VkSemaphoreCreateInfo-flags-zerobitmask"}
@@ -201,6 +207,15 @@ def test_a_device_without_calibration_is_placed_by_its_submits(vulkan):
     checks.check_times_lie_between_submit_and_wait(vulkan, with_fault("uncalibrated"))
 
 
+def test_on_a_card_the_host_reads_the_times_of_what_runs_once(vulkan):
+    env = with_fault("card")
+    env["VK_INSTANCE_LAYERS"] += f":{VALIDATION}"
+    profile = vulkan.scene("once", "two_views", "hidden", options=["-t", "trace"], env=env)
+    assert profile.report["commands"]["untimed"] == profile.report["commands"]["absurd"] == 0
+    assert profile.kernel("stripes.frag")["timing"]["samples"] == 4
+    assert profile.kernel("branches.comp")["timing"]["min_ns"] > 0
+
+
 def test_a_lost_device_ends_with_a_whole_report(vulkan):
     env = {**vulkan.env, **with_fault("lost")}
     profile = vulkan.warpglass.profile(SCENES, "long_run", env=env, check=False)
@@ -245,7 +260,7 @@ def test_vkcube_has_frames(vulkan):
     assert by_stage["fragment"]["counts"]["lane_instructions"] > 0
     (frames,) = profile.report["frames"]
     assert frames["count"] == 19
-    assert "Frames" in profile.stderr
+    assert "19 frames, " in profile.stderr
 
 
 def test_direct3d_is_counted_through_vkd3d(vulkan):

@@ -133,3 +133,10 @@ test("the view of the cores comes from the trace, or says how to get one", async
   await open(page, "training", "kernels/0/cores");
   await expect(page.locator(".command")).toContainText(/warpglass run -t perftrace --filter k\d+/);
 });
+
+test("frames and the driver's figures have their tables", async ({ page }) => {
+  await open(page, "training");
+  await expect(page.getByRole("table", { name: "Frames" })).toContainText(/55\.6.*50\.0 ms/);
+  await open(page, "training", "kernels/0");
+  await expect(page.getByRole("table", { name: "The driver's statistics" })).toContainText("Register Count64");
+});

@@ -80,6 +80,7 @@ void DeviceRequest::describe() {
   VkPhysicalDeviceProperties plain{};
   instance_.vkGetPhysicalDeviceProperties(gpu_, &plain);
   abilities.name = plain.deviceName;
+  abilities.is_cpu = plain.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   abilities.push_bytes = plain.limits.maxPushConstantsSize;
   abilities.tick_ns = plain.limits.timestampPeriod;
   version_ = std::min(plain.apiVersion, instance_.version);

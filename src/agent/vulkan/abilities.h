@@ -21,6 +21,7 @@ struct Abilities {
   VkPhysicalDeviceMemoryProperties memory{};
   std::vector<VkQueueFamilyProperties> families;
 
+  bool is_cpu = false;
   bool is_group = false;        // Of several GPUs.
   bool resets_queries = false;  // On the host, which queues that only transfer depend on.
   bool calibrates = false;

@@ -40,6 +40,7 @@ void CommandBuffer::begin(const VkCommandBufferBeginInfo& info) {
   recording_ = std::make_shared<Recording>(device);
   recording_->steps.reserve(steps_before);
   recording_->may_overlap_itself = (info.flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
+  recording_->runs_once = (info.flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) != 0;
   const bool is_secondary = level_ == VK_COMMAND_BUFFER_LEVEL_SECONDARY;
   // Such a secondary may run twice within a render pass, where no query can be reset.
   has_stamps_ = device.is_chosen && device.abilities.times(pool_->family) && !pool_->is_protected &&

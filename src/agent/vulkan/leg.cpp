@@ -1,5 +1,6 @@
 #include "agent/vulkan/leg.h"
 
+#include <algorithm>
 #include <bit>
 #include <tuple>
 
@@ -147,7 +148,12 @@ void Leg::record_homecoming(VkCommandBuffer buffer) const {
       VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &seen, 0, nullptr, 0, nullptr);
 }
 
-void Leg::reset_stamps() const {
+bool Leg::runs_once() const {
+  return std::ranges::all_of(places_, [](const auto& each) { return each.first->runs_once; });
+}
+
+void Leg::reset_stamps() {
+  is_read_by_host_ = true;
   for_each_stretch(Queries::taken,
                    [&](VkQueryPool pool, std::uint32_t first, std::uint32_t count, std::size_t) {
                      device_.next.vkResetQueryPool(device_.handle, pool, first, count);
@@ -155,6 +161,7 @@ void Leg::reset_stamps() const {
 }
 
 void Leg::fetch_stamps() const {
+  if (!is_read_by_host_) return;
   for_each_stretch(Queries::written, [&](VkQueryPool pool, std::uint32_t first, std::uint32_t count,
                                          std::size_t place) {
     device_.next.vkGetQueryPoolResults(device_.handle, pool, first, count, count * sizeof(Stamp),

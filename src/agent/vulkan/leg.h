@@ -40,8 +40,11 @@ class Leg {
   void find_home();
   void record_clearing(VkCommandBuffer buffer) const;
   void record_homecoming(VkCommandBuffer buffer) const;
-  // In their place, on a queue that can only transfer: before the submit, and once it is done.
-  void reset_stamps() const;
+  // Whether no later submit can write its queries again before the host has read them.
+  bool runs_once() const;
+  // In the place of those two, the host may do this before the submit, and then reads them too.
+  void reset_stamps();
+  // Once the device is done.
   void fetch_stamps() const;
 
   // Once the driver has taken it. Returns whether a twin runs.
@@ -85,6 +88,7 @@ class Leg {
   std::vector<Region> heads_;  // By part.
   MemoryPool::Loan home_;
   std::size_t stamps_offset_ = 0;
+  bool is_read_by_host_ = false;
   std::vector<Timed> timed_;
 };
 

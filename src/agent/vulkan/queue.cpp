@@ -106,7 +106,7 @@ bool Queue::harvest(Patience patience) {
     if (status == VK_TIMEOUT) return false;
     if (status == VK_ERROR_DEVICE_LOST) record_notice(kDeviceLost, kDeviceLostRemedy);
     for (const Leg& leg : trip->legs) {
-      if (!copies_queries_ && status == VK_SUCCESS) leg.fetch_stamps();
+      if (status == VK_SUCCESS) leg.fetch_stamps();
       leg.write_results(clock_, trip->submit_ns, status);
       for (const Leg::Run& run : leg.runs())
         run.recording->for_each_recording([](Recording& each) { --each.unfinished; });

@@ -70,6 +70,7 @@ struct Recording {
   std::vector<QueryPool::Block> queries;
   std::uint32_t stamps = 0;  // The queries in use, and the gaps among them.
   bool may_overlap_itself = false;
+  bool runs_once = false;
 
   // Its shaders, once for each size of dispatch. A sample takes or leaves a whole command buffer.
   struct Candidate {

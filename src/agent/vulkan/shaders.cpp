@@ -100,7 +100,9 @@ std::shared_ptr<const ShaderTwin> ShaderTwins::ask(const Stage& stage, Shader& s
       current_directory(),
       {.push_offset = static_cast<std::uint32_t>(abilities.push_bytes - sizeof(VkDeviceAddress)),
        .has_int64_atomics = abilities.has_int64_atomics,
-       .has_subgroup_sums = (abilities.summing_stages & bit) != 0,
+       // On an H200, they hang a shader that traces a ray, calls a shader or ignores a hit.
+       .has_subgroup_sums =
+           (abilities.summing_stages & bit) != 0 && !wire::traces_rays(stage.stage),
        .has_clock = abilities.has_clock,
        .may_lose_coverage = may_lose_coverage}};
   wire::TwinReply reply = wishes().collector->ask(request);

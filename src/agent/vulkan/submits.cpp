@@ -64,7 +64,11 @@ void add_leg(Queue& queue, Trip& trip, std::span<const Item> items, Batch& batch
     batch.items.push_back(
         {VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, ours, items[0].deviceMask});
   };
-  const bool needs_ours = leg.has_counters() || (leg.has_stamps() && queue.copies_queries());
+  // That costs the submit and the device less. But lavapipe waits for all queues before it answers.
+  const Abilities& abilities = queue.device.abilities;
+  const bool host_can_read = abilities.resets_queries && !abilities.is_cpu && leg.runs_once();
+  const bool needs_ours =
+      leg.has_counters() || (leg.has_stamps() && queue.copies_queries() && !host_can_read);
   needs_ours ? add_ours(&Leg::record_clearing) : leg.reset_stamps();
   for (std::size_t i = 0; i < items.size(); ++i) {
     batch.items.push_back(items[i]);

@@ -9,6 +9,7 @@ namespace {
 PFN_vkGetInstanceProcAddr g_instance_function;
 PFN_vkGetDeviceProcAddr g_device_function;
 PFN_vkGetPhysicalDeviceFeatures g_features;
+PFN_vkGetPhysicalDeviceProperties g_properties;
 PFN_vkQueueSubmit g_submit;
 PFN_vkWaitForFences g_wait;
 VkInstance g_instance;
@@ -38,6 +39,8 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
   g_instance = *made;
   g_features = reinterpret_cast<PFN_vkGetPhysicalDeviceFeatures>(
       g_instance_function(*made, "vkGetPhysicalDeviceFeatures"));
+  g_properties = reinterpret_cast<PFN_vkGetPhysicalDeviceProperties>(
+      g_instance_function(*made, "vkGetPhysicalDeviceProperties"));
   return status;
 }
 
@@ -61,6 +64,11 @@ VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info,
 void without_int64(VkPhysicalDevice gpu, VkPhysicalDeviceFeatures* features) {
   g_features(gpu, features);
   features->shaderInt64 = VK_FALSE;
+}
+
+void as_card(VkPhysicalDevice gpu, VkPhysicalDeviceProperties* properties) {
+  g_properties(gpu, properties);
+  properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
 }
 
 // The third submit is taken but never ends, and the fourth is refused.
@@ -100,6 +108,8 @@ PFN_vkVoidFunction instance_function(VkInstance instance, const char* text) {
   if (name == "vkCreateDevice") return reinterpret_cast<PFN_vkVoidFunction>(create_device);
   if (has_fault("no_int64") && name == "vkGetPhysicalDeviceFeatures")
     return reinterpret_cast<PFN_vkVoidFunction>(without_int64);
+  if (has_fault("card") && name == "vkGetPhysicalDeviceProperties")
+    return reinterpret_cast<PFN_vkVoidFunction>(as_card);
   return g_instance_function(instance, text);
 }
 
