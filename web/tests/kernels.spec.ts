@@ -138,5 +138,7 @@ test("frames and the driver's figures have their tables", async ({ page }) => {
   await open(page, "training");
   await expect(page.getByRole("table", { name: "Frames" })).toContainText(/55\.6.*50\.0 ms/);
   await open(page, "training", "kernels/0");
-  await expect(page.getByRole("table", { name: "The driver's statistics" })).toContainText("Register Count64");
+  await expect(page.getByRole("table", { name: "The driver's statistics" })).toContainText(
+    "Register Count64",
+  );
 });

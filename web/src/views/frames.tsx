@@ -18,7 +18,12 @@ export function FramesCard() {
           figures("Median", "frame_time", (each) => each.timing?.median_ns ?? null, time),
           figures("p95", "frame_time", (each) => each.timing?.p95_ns ?? null, time),
           figures("p99", "frame_time", (each) => each.timing?.p99_ns ?? null, time),
-          figures("Counted", "frame_time", (each) => each.instrumented_timing?.median_ns ?? null, time),
+          figures(
+            "Counted",
+            "frame_time",
+            (each) => each.instrumented_timing?.median_ns ?? null,
+            time,
+          ),
         ]}
       />
     </Card>

@@ -13,7 +13,12 @@ export function DriverCard({ kernel }: { kernel: Kernel }) {
         columns={[
           { title: "Code", kind: "text", value: (each) => each.executable },
           { title: "Figure", kind: "text", value: (each) => each.name },
-          { title: "Value", term: "driver_statistics", kind: "text", value: (each) => String(each.value) },
+          {
+            title: "Value",
+            term: "driver_statistics",
+            kind: "text",
+            value: (each) => String(each.value),
+          },
           { title: "Meaning", kind: "name", value: (each) => each.description },
         ]}
       />
