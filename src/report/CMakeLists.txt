@@ -25,6 +25,7 @@ warpglass_library(
   kernel_table.cpp
   kernel_text.cpp
   listing_text.cpp
+  monitor_json.cpp
   names_text.cpp
   occupancy_html.cpp
   occupancy_json.cpp
@@ -54,6 +55,7 @@ warpglass_library(
   ${WARPGLASS_PAGE_ASSETS}
   LINK
   wg_analysis
+  wg_monitor
   wg_replay
   wg_tools
   fmt::fmt

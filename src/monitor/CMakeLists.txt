@@ -1,0 +1,11 @@
+warpglass_library(
+  monitor
+  cpu.cpp
+  kernel_files.cpp
+  metrics.cpp
+  monitor.cpp
+  sample.cpp
+  LINK
+  wg_device
+  fmt::fmt
+  ${CMAKE_DL_LIBS})
