@@ -15,6 +15,10 @@ add_executable(
   explain.cpp
   kernel_files.cpp
   main.cpp
+  monitor.cpp
+  monitor/screen.cpp
+  monitor/watch.cpp
+  monitor/watched_program.cpp
   occupancy.cpp
   occupancy_options.cpp
   open_results.cpp
@@ -30,6 +34,7 @@ add_executable(
   tool_options.cpp
   tools.cpp)
 target_link_libraries(warpglass PRIVATE wg_collect wg_offline_report wg_report wg_targets wg_parser)
+target_link_libraries(warpglass PRIVATE PkgConfig::ncurses)
 set_target_properties(warpglass PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPGLASS_BIN_DIR})
 
 # Whoever builds the program wants its agents too.

@@ -103,12 +103,23 @@ void refuse_stray_word(const std::string& word) {
                         : "write lists with commas and no spaces, and put globs in quotes");
 }
 
+bool has_optional_value(const Command& command, const std::string& option) {
+  return std::any_of(command.arguments.begin(), command.arguments.end(), [&](const Argument& each) {
+    return each.names == option && each.value_name.starts_with('[');
+  });
+}
+
 // The program's own words never go through the parser.
 Words take_our_words(const Command& command, Words words) {
   auto word = words.begin() + 1;
   for (; word != words.end() && *word != "--"; ++word) {
     if (word->size() > 1 && word->starts_with('-')) {
       const std::string& option = *word;
+      // Without a "--" further on, the next word is the program.
+      if (has_optional_value(command, option) &&
+          (std::find(word, words.end(), "--") == words.end() || word[1].starts_with('-'))) {
+        *word += "=default";
+      }
       if (settle_option(command, *word) && (++word == words.end() || *word == "--")) {
         throw base::Error(option + " needs a value", see_help(command));
       }

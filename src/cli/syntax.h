@@ -17,7 +17,7 @@ struct Argument {
                               std::optional<std::string>*, std::vector<std::string>*, Reader>;
 
   std::string names;       // "-o,--output", or "FILE" for a word that follows no option.
-  std::string value_name;  // For the help.
+  std::string value_name;  // For the help. If it is in brackets, it may be left out: "default".
   Target target;
   std::string help;
   std::string heading = "Options";

@@ -35,6 +35,8 @@ warpglass_library(
   label_index.cpp
   late_starts.cpp
   launch_notes.cpp
+  live/program_tally.cpp
+  live/spool_tail.cpp
   live_runs.cpp
   name_catalog.cpp
   level_zero_drivers.cpp
@@ -70,6 +72,7 @@ warpglass_library(
   worker.cpp
   LINK
   wg_engine
+  wg_monitor
   wg_replay_common
   wg_store
   wg_tools

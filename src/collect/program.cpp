@@ -65,27 +65,33 @@ std::optional<Clock::time_point> earliest(std::optional<Clock::time_point> a,
 
 }  // namespace
 
-Program::Program(const std::vector<std::string>& command, const Variables& variables,
-                 const Signals& signals, WindowKeeper& windows)
-    : signals_(signals), windows_(windows), earlier_children_(living_children()) {
-  // Descendants that outlive the program become our children, so we can wait for them.
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+pid_t start_program(const std::vector<std::string>& command, const Variables& variables,
+                    const Signals& signals) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw start_error(command.at(0), errno);
   const base::Descriptor read_end(ends[0]);
   base::Descriptor write_end(ends[1]);
-  pid_ = fork();
-  if (pid_ < 0) throw start_error(command.at(0), errno);
-  if (pid_ == 0) {
+  const pid_t pid = fork();
+  if (pid < 0) throw start_error(command.at(0), errno);
+  if (pid == 0) {
     signals.restore();
     become(command, variables, write_end.get());
   }
   write_end.close();
   int failure = 0;
   if (TEMP_FAILURE_RETRY(read(read_end.get(), &failure, sizeof failure)) > 0) {
-    waitpid(pid_, nullptr, 0);
+    waitpid(pid, nullptr, 0);
     throw start_error(command.at(0), failure);
   }
+  return pid;
+}
+
+Program::Program(const std::vector<std::string>& command, const Variables& variables,
+                 const Signals& signals, WindowKeeper& windows)
+    : signals_(signals), windows_(windows), earlier_children_(living_children()) {
+  // Descendants that outlive the program become our children, so we can wait for them.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  pid_ = start_program(command, variables, signals);
 }
 
 Ending Program::follow(TwinServer* server, Progress& progress, std::chrono::milliseconds linger) {

@@ -40,6 +40,10 @@ struct Ending {
   std::vector<std::string> stragglers;  // Its descendants that we stopped waiting for.
 };
 
+// Throws StartError.
+pid_t start_program(const std::vector<std::string>& command, const Variables& variables,
+                    const Signals& signals);
+
 class Program {
  public:
   // Throws StartError.

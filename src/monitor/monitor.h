@@ -32,6 +32,7 @@ class Monitor {
   Sample sample_at(std::uint64_t time_ns);
 
  private:
+  std::string proc_;
   std::vector<std::unique_ptr<Source>> sources_;
   std::uint64_t last_ns_ = 0;
   std::map<std::string, double> joules_;  // By device.

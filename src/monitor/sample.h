@@ -67,6 +67,7 @@ struct Device {
   std::optional<std::vector<std::string>> throttled_by;
   std::vector<ProcessUse> processes;  // The busiest first.
   std::string processes_note;         // Why that list may be incomplete.
+  bool is_asleep = false;             // Then it is not read, which would wake it.
 };
 
 struct KernelUse {

@@ -25,6 +25,10 @@ warpglass_library(
   kernel_table.cpp
   kernel_text.cpp
   listing_text.cpp
+  live/chart.cpp
+  live/dashboard.cpp
+  live/figures.cpp
+  live/samples.cpp
   monitor_json.cpp
   names_text.cpp
   occupancy_html.cpp

@@ -73,7 +73,7 @@ Json kernel_json(const monitor::KernelUse& kernel) {
   Json json;
   json["name"] = kernel.name;
   json["launches_per_s"] = rounded(kernel.launches_per_s);
-  json["time_percent"] = rounded(kernel.time_percent);
+  json["time_percent"] = kernel.mean_ns ? rounded(kernel.time_percent) : Json();
   json["mean_ns"] = value_json(kernel.mean_ns, Unit::count);
   return json;
 }
