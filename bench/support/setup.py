@@ -59,6 +59,7 @@ class Setup:
     rounds: int | None = None  # None leaves it to the benchmark.
     examples: tuple[str, ...] = ()  # Empty means all.
     ncu: str = "ncu"
+    nvtop: str = "nvtop"
     programs: tuple[str, ...] = ()  # Empty means all.
     jobs: int | None = None  # None means one for each core.
 

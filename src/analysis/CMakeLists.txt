@@ -58,6 +58,8 @@ warpglass_library(
   replays.cpp
   roofline.cpp
   roofs.cpp
+  sensor_tracks.cpp
+  sensors.cpp
   shape_counts.cpp
   statistics.cpp
   summary.cpp

@@ -90,7 +90,11 @@ void for_each_call_total(const store::Reader& reader, const auto& visit) {
 class FileScan {
  public:
   FileScan(const ResultFile& file, Facts& facts)
-      : reader_(*file.reader), run_(reader_.run()), facts_(facts), summary_(facts.summary) {
+      : reader_(*file.reader),
+        run_(reader_.run()),
+        facts_(facts),
+        summary_(facts.summary),
+        sensors_(reader_, summary_.runs.size()) {
     summary_.runs.push_back({file.name, run_, recorded_windows(reader_)});
   }
 
@@ -108,6 +112,7 @@ class FileScan {
     });
     shapes_ = reader_.by_id<store::Shape>();
     reader_.for_each<store::Command>([this](const store::Command& row) { add_command(row); });
+    read_sensors();
     reader_.for_each<store::LaunchResources>([this](const auto& row) { add_resources(row); });
     reader_.for_each<store::Overhead>([this](const store::Overhead& row) {
       if (timed_process(row.process) != nullptr) summary_.overhead_ns += row.duration_ns;
@@ -188,6 +193,14 @@ class FileScan {
     });
   }
 
+  void read_sensors() {
+    std::ranges::copy(sensors_.energy(), std::back_inserter(summary_.energy));
+    for (const auto& [kernel, sample] : sensors_.kernel_samples()) {
+      std::optional<SampledActivity>& activity = kernels_.at(kernel)->summary.activity;
+      (activity ? *activity : activity.emplace()).add(*sample);
+    }
+  }
+
   void add_command(const store::Command& row) {
     ProcessSummary* process = timed_process(row.process);
     if (process == nullptr) return;
@@ -197,6 +210,7 @@ class FileScan {
     if (device) ++summary_.devices[*device].commands;
     // A marker or a barrier spans the wait for other work, and is none itself.
     if (row.kind >= CommandKind::other) return;
+    sensors_.add(row);
     row.kind == CommandKind::launch ? add_launch(row, device) : add_transfer(row);
     if (device && row.start_ns && row.duration_ns && !row.instrumented) {
       facts_.busy[*device].emplace_back(*row.start_ns, *row.start_ns + *row.duration_ns);
@@ -242,6 +256,7 @@ class FileScan {
   const store::Run run_;
   Facts& facts_;
   Summary& summary_;
+  SensorScan sensors_;
   std::unordered_map<Id, std::size_t> processes_;
   std::unordered_map<Id, DeviceIndex> queue_devices_;
   std::unordered_map<Id, KernelFacts*> kernels_;

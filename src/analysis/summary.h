@@ -11,6 +11,7 @@
 #include "analysis/hot_spots.h"
 #include "analysis/listing.h"
 #include "analysis/occupancy.h"
+#include "analysis/sensors.h"
 #include "analysis/statistics.h"
 #include "analysis/tool_use.h"
 #include "store/reader.h"
@@ -57,6 +58,7 @@ struct KernelSummary {
   std::optional<Statistics> instrumented;
   std::vector<ShapeSummary> shapes;
   std::vector<Portion> origins;  // Of Summary::origins.
+  std::optional<SampledActivity> activity;
 
   std::uint64_t counted_launches = 0;
   std::optional<Remark> skip;  // Set where it should have counts but has none.
@@ -137,6 +139,7 @@ struct CountedShare {
 struct Summary {
   std::vector<RunSummary> runs;
   std::vector<DeviceSummary> devices;
+  std::vector<EnergySummary> energy;
   std::vector<ProcessSummary> processes;
   std::vector<FrameSummary> frames;
   std::vector<KernelSummary> kernels;

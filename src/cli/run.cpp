@@ -111,6 +111,8 @@ Command run_command() {
        "How long to follow children that outlive the program (default: 5)"},
       {"--sample-rate", "HZ", &settings.sample_rate_hz,
        "How often to sample the host's call stacks (default: 100; 0: never)"},
+      {"--no-sensors", "", &settings.no_sensors, "Do not sample power, clocks and activity"},
+      {"--sysroot", "DIR", &settings.sysroot, "Take those samples from DIR/sys"},
       {"--delay", "SECONDS", &settings.windows.delay_seconds, "Start recording after this long"},
       {"--duration", "SECONDS", &settings.windows.duration_seconds,
        "Stop recording after this long and report; the program goes on"},

@@ -50,6 +50,7 @@ warpglass_library(
   run_details.cpp
   self_test/gate.cpp
   self_test/verdict.cpp
+  sensor_log.cpp
   session.cpp
   signals.cpp
   spool_folder.cpp

@@ -12,6 +12,7 @@
 #include "collect/isa_dump.h"
 #include "collect/process_table.h"
 #include "collect/run_details.h"
+#include "collect/sensor_log.h"
 #include "collect/tool_runner.h"
 #include "wire/window_file.h"
 
@@ -136,6 +137,7 @@ void assemble(const SpoolFolder& folder, const RunDescription& description,
     import_pass(folder, pass, importer, catalog, spools);
   }
   host::import_samples(folder.pass_folder(1), writer);
+  import_sensor_samples(folder.pass_folder(1), writer);
   explain_filter(Filter(description.filters), catalog);
   const store::TraceHome traces(folder.result(), description.profile_dir,
                                 description.run.host + " " + description.run.started + " " +

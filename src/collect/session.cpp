@@ -18,11 +18,13 @@
 #include "collect/output_name.h"
 #include "collect/program.h"
 #include "collect/run_details.h"
+#include "collect/sensor_log.h"
 #include "collect/tool_choice.h"
 #include "collect/twin_maker.h"
 #include "collect/utc_time.h"
 #include "collect/vendor_tools.h"
 #include "engine/twin.h"
+#include "monitor/monitor.h"
 #include "wire/capture.h"
 #include "wire/device_key.h"
 #include "wire/environment.h"
@@ -80,6 +82,7 @@ void check(const Settings& settings, bool counting) {
         fmt::format("--sample-rate does not take {}", settings.sample_rate_hz),
         fmt::format("give 1 to {} samples a second, or 0 for none", host::Sampler::kHighestRateHz));
   }
+  monitor::check_sysroot(settings.sysroot);
   settings.windows.check(settings.passes);
 }
 
@@ -185,6 +188,10 @@ class Session {
     variables_[wire::kDeviceVariable] = settings_.device_key;
     WindowKeeper windows(settings_.windows, folder_, pass, settings_.passes, description_,
                          progress_);
+    std::optional<SensorSampler> sensors;
+    if (pass == 1 && !settings_.no_sensors) {
+      sensors.emplace(settings_.sysroot, folder_.pass_folder(pass), description_.start_ns);
+    }
     Program program(settings_.command, variables_, signals_, windows);
     description_.pid = static_cast<std::uint32_t>(program.pid());
     description_.run.passes = pass;

@@ -24,6 +24,8 @@ struct Settings {
   int passes = 1;
   double linger_seconds = 5;
   int sample_rate_hz = 100;  // Of the host's stacks; 0 takes none.
+  bool no_sensors = false;
+  std::string sysroot = "/";  // Of the sensors.
   WindowPlan windows;
   std::vector<std::string> tool_options;
   std::vector<std::string> filters;

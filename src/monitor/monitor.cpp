@@ -11,14 +11,6 @@
 namespace warpglass::monitor {
 namespace {
 
-void check_sysroot(const std::filesystem::path& root) {
-  std::error_code error;
-  if (is_directory(root / "sys", error) || is_directory(root / "proc", error)) return;
-  throw base::Error(root.string() + (is_directory(root, error) ? " holds neither sys nor proc"
-                                                               : " is not a folder"),
-                    "give --sysroot a folder with copies of /sys and /proc");
-}
-
 std::optional<double> busiest(const std::vector<Engine>& engines) {
   std::optional<double> most;
   for (const Engine& engine : engines) most = std::max(most, engine.busy_percent);
@@ -46,6 +38,15 @@ void sum_energy(Readings& readings, std::uint64_t interval_ns, double& joules) {
 }
 
 }  // namespace
+
+void check_sysroot(const std::filesystem::path& root) {
+  std::error_code error;
+  if (root == "/") return;
+  if (is_directory(root / "sys", error) || is_directory(root / "proc", error)) return;
+  throw base::Error(root.string() + (is_directory(root, error) ? " holds neither sys nor proc"
+                                                               : " is not a folder"),
+                    "give --sysroot a folder with copies of /sys and /proc");
+}
 
 Monitor::Monitor(const Options& options) : proc_(options.sysroot / "proc/") {
   check_sysroot(options.sysroot);

@@ -19,6 +19,9 @@ struct Options {
   bool processes = true;  // Use by process, which is the dearest part.
 };
 
+// Throws base::Error unless `root` may serve as a sysroot.
+void check_sysroot(const std::filesystem::path& root);
+
 // Reads every source. One thread at a time may use it.
 class Monitor {
  public:

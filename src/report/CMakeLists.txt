@@ -44,6 +44,7 @@ warpglass_library(
   replay_text.cpp
   roofline_json.cpp
   roofline_text.cpp
+  sensors_text.cpp
   slice_text.cpp
   terminal.cpp
   text.cpp

@@ -162,6 +162,31 @@ constexpr Term kTimes[] = {
      "`report --format perfetto` has every event, or record less with `run --duration`."},
 };
 
+constexpr Term kSensors[] = {
+    {"energy", "energy", lower,
+     "What a whole card, or all CPU packages, used while they were sampled, for whatever program. "
+     "Power is its rate.",
+     "Finish sooner, or move fewer bytes. A lower power limit often saves more than it slows.",
+     "power energy_j power_w"},
+    {"throttled", "throttled", lower,
+     "The card held its clocks down, to stay within a limit on power, current or heat, or to obey "
+     "a setting.",
+     "Compare times only between runs with like clocks. Cool the card, or raise its limit.",
+     "throttled_by clock_mhz"},
+    {"cores_active", "cores active", higher,
+     "The sampled share of time in which a core had a warp (NVIDIA) or ran an instruction (Intel), "
+     "averaged over cores. A GPU counts as busy while just one core works.",
+     "Launch more groups, or run small kernels side by side.",
+     "cores_active_percent cores_idle_percent"},
+    {"cores_stalled", "cores stalled", lower,
+     "The sampled share of time in which a core had warps and all of them waited. Only Intel's "
+     "cards tell.",
+     "Keep more warps resident, or load data earlier.", "cores_stalled_percent"},
+    {"dram_traffic", "DRAM traffic", neither,
+     "The bytes a second that the card read from and wrote to its memory, by its own counters.",
+     "Near the memory's peak, only moving fewer bytes helps.", "dram_bytes_per_s"},
+};
+
 constexpr Term kHost[] = {
     {"samples", "host samples", neither,
      "Looks at each thread's call stack, at even steps of time. Their shares are estimates.",
@@ -415,6 +440,7 @@ std::span<const Term> glossary() {
     add("The verdict", kVerdict);
     add("Times", kTimes);
     add("The host", kHost);
+    add("Sensors", kSensors);
     add("Counts", kCounts);
     add("Memory", kMemory);
     add("Roofline", kRoofline);

@@ -164,6 +164,32 @@ Json hash_json(std::uint64_t hash) {
   return hash != 0 ? Json(fmt::format("{:016x}", hash)) : Json();
 }
 
+Json activity_json(const SampledActivity& activity) {
+  return {{"sampled_ns", activity.sampled_ns},
+          {"power_w", or_null(activity.power_w.value())},
+          {"clock_mhz", or_null(activity.clock_mhz.value())},
+          {"cores_active", or_null(activity.cores_active.value())},
+          {"cores_stalled", or_null(activity.cores_stalled.value())},
+          {"occupancy", or_null(activity.occupancy.value())},
+          {"tensor", or_null(activity.tensor.value())},
+          {"dram_bytes_per_s", or_null(activity.dram_bytes_per_s.value())}};
+}
+
+Json energy_json(const EnergySummary& energy) {
+  return {{"run", energy.run},
+          {"id", energy.device.address},
+          {"name", energy.device.name},
+          {"used", energy.is_used},
+          {"energy_j", or_null(energy.joules)},
+          {"reason", energy.joules ? Json() : or_null(energy.device.why_no_energy)},
+          {"sampled_ns", energy.joules ? Json(energy.energy_ns) : Json()},
+          {"mean_power_w", or_null(energy.mean_w())},
+          {"peak_power_w", or_null(energy.peak_w)},
+          {"throttled_ns", or_null(energy.throttled_ns)},
+          {"throttled_by", energy.throttled_ns ? Json(energy.throttled_by) : Json()},
+          {"activity", activity_json(energy.activity)}};
+}
+
 Json kernel_outline(const KernelSummary& kernel, const std::vector<Origin>& origins) {
   const auto portion_json = [&](const Portion& each) {
     return with_share(origin_json(origins[each.index]), each.share);
@@ -188,6 +214,7 @@ Json kernel_outline(const KernelSummary& kernel, const std::vector<Origin>& orig
           {"origins", list_of(kernel.origins, portion_json)},
           {"twins", list_of(kernel.twins, twin_json)},
           {"driver_statistics", list_of(kernel.statistics, statistic_json)},
+          {"activity", kernel.activity ? activity_json(*kernel.activity) : Json()},
           {"counts", counts_json(kernel)},
           {"lines", list_of(kernel.lines, line_json)}};
 }
@@ -288,6 +315,7 @@ Json head_json(const Summary& summary, const Job* job) {
           {"notices", list_of(summary.notices, notice_json)},
           {"caveats", list_of(summary.caveats, caveat_json)},
           {"devices", list_of(summary.devices, device_json)},
+          {"energy", list_of(summary.energy, energy_json)},
           {"processes", list_of(summary.processes, process_json)},
           {"frames", list_of(summary.frames, frames_json)},
           {"commands", commands_json(summary)},

@@ -17,6 +17,7 @@
 #include "report/page.h"
 #include "report/ranks_text.h"
 #include "report/roofline_text.h"
+#include "report/sensors_text.h"
 #include "report/tool_text.h"
 #include "report/units.h"
 #include "report/windows_text.h"
@@ -136,6 +137,7 @@ void add_details(Page& page, const Summary& summary, const KernelSummary& kernel
   if (kernel.hash != 0) {
     page.paragraph("  hash:   ", fmt::format("{:016x}", kernel.hash), Style::faint, kEvery);
   }
+  add_sampled_activity(page, kernel);
   add_statistics(page, kernel);
   add_origins(page, summary, kernel);
   add_occupancy(page, kernel);
@@ -180,6 +182,7 @@ class TextReport {
     // Whoever chose a tool came for that.
     if (all_ || !shows_tools(summary)) {
       add_occupancy_table(page_, summary_, labels_, std::min(limits_.counted, limits_.copies));
+      add_sampled_kernels(page_, summary_, labels_, limits_.counted);
       add_copies();
       add_calls();
     }
@@ -225,6 +228,7 @@ class TextReport {
                       store::title_of_api(each.device.api), format_time(each.busy_ns), share));
     }
     page_.rest(used.size(), limits_.places, "device", "devices");
+    add_energy(page_, summary_, limits_.places);
     for (const FrameSummary& each : first(summary_.frames, limits_.places)) {
       page_.paragraph("  ", describe_frames(each), Style::plain, kEvery);
     }

@@ -47,6 +47,12 @@ CREATE TABLE host_samples (thread INT, first_tick INT, ticks INT, state INT, sta
   inferred INT, taken_ns INT);
 CREATE TABLE host_limits (code TEXT, text TEXT, remedy TEXT);
 
+CREATE TABLE sensor_devices (id INT, address TEXT, name TEXT, driver TEXT, why_no_energy TEXT);
+CREATE TABLE sensor_samples (device INT, start_ns INT, end_ns INT, energy_uj INT, power_mw INT,
+  clock_mhz INT, memory_clock_mhz INT, temperature_c INT, memory_used_bytes INT,
+  dram_bytes_per_s INT, busy_ppm INT, cores_active_ppm INT, cores_stalled_ppm INT,
+  occupancy_ppm INT, tensor_ppm INT, throttled_by TEXT);
+
 CREATE TABLE skips (kernel INT, reason TEXT, remedy TEXT);
 CREATE TABLE driver_statistics (kernel INT, executable TEXT, name TEXT, description TEXT,
   value TEXT);

@@ -6,6 +6,7 @@ pytest.register_assert_rewrite(
     "advice_checks",
     "harness",
     "host_checks",
+    "monitor_support",
     "occupancy_support",
     "offload_checks",
     "perfetto",

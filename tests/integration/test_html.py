@@ -45,6 +45,13 @@ CREATE TEMP TABLE n AS
 INSERT INTO range_names SELECT 1000 + i, NULL, '', 'request ' || i FROM n;
 INSERT INTO ranges SELECT 1, 7, 1000 + i, 0, 10 * i, 5, 1, 0 FROM n;
 """
+WITH_SENSORS = """
+DELETE FROM sensor_devices; DELETE FROM sensor_samples;
+INSERT INTO sensor_devices VALUES (1, '0000:41:00.0', 'Fake GPU', 'nvidia', '');
+WITH half(ns) AS (SELECT (min(start_ns) + max(start_ns)) / 2 FROM commands)
+  INSERT INTO sensor_samples (device, start_ns, end_ns, power_mw, clock_mhz)
+  SELECT 1, 0, ns, 100000, 1980 FROM half UNION ALL SELECT 1, ns, 1e10, 400000, 1500 FROM half;
+"""
 ON_AN_H100 = """
 INSERT INTO launch_resources SELECT process, queue, kernel, shape, count(*), 'sm_90', 64, 0, NULL
   FROM commands GROUP BY kernel, shape;
@@ -66,7 +73,7 @@ def make_pages(warpglass):
     warpglass.command("run", "-o", "host.wg", "-t", "trace", "--", BOUND, "host_work")
     warpglass.command("run", "-o", "empty.wg", "--", "true")
     warpglass.command("run", "-qo", "plain.wg", "--", TRAINING, 2)
-    changed(warpglass, "plain.wg", "training.wg", ON_AN_H100)
+    changed(warpglass, "plain.wg", "training.wg", ON_AN_H100 + WITH_SENSORS)
     saxpy = [BUILD_DIR / "examples/opencl/saxpy", "--size", 1 << 16, "--repeat", 3]
     warpglass.command("run", "-qo", "saxpy.wg", "-t", "hotspots,cachelineprof", "--", *saxpy)
     changed(warpglass, "saxpy.wg", "roofs.wg", WITH_ROOFS)

@@ -1,4 +1,4 @@
-// What the mocks of libcuda.so.1 share.
+// What the mocks of vendors' libraries share.
 #pragma once
 
 #include <cstdlib>

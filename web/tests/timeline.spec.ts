@@ -78,3 +78,15 @@ test("a flame graph zooms by keyboard", async ({ page }) => {
   await page.keyboard.press("Escape");
   await expect(layers).toHaveCount(25);
 });
+
+test("power and clocks lie under the timeline, and follow its zoom", async ({ page }) => {
+  await open(page, "training", "timeline");
+  const power = page.getByRole("img", { name: /^Power of Fake GPU/ });
+  await expect(power).toHaveAccessibleName(/at most 400 W$/);
+  await expect(page.getByRole("img", { name: /^Clock .* 1,980 MHz$/ })).toBeVisible();
+  await page.getByRole("application").press("ArrowRight");
+  await page.getByRole("application").press("f");
+  await expect(power).toHaveAccessibleName(/at most 100 W$/);
+  await power.hover();
+  await expect(page.getByText("Power 100 W")).toBeVisible();
+});

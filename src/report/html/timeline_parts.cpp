@@ -1,10 +1,13 @@
 // The part `tracks` describes the tracks and labels, and `bars` has each track's bars in turn.
+// `sensors` has the samples of power, clocks and activity.
 #include <fmt/core.h>
 
+#include <cmath>
 #include <deque>
 
 #include "analysis/names.h"
 #include "analysis/overview.h"
+#include "analysis/sensor_tracks.h"
 #include "report/html/parts.h"
 #include "report/json_parts.h"
 
@@ -14,6 +17,7 @@ namespace {
 using namespace analysis;
 
 constexpr std::size_t kMostBars = 600'000;  // At most about 8 MB of the page.
+constexpr std::size_t kMostSensorSteps = 4000;
 constexpr std::size_t kNameWidth = 60;
 
 void add_varint(std::string& bytes, std::uint64_t number) {
@@ -52,6 +56,15 @@ Json track_json(const Track& track) {
           {"place", track.place},
           {"depth", track.depth},
           {"bars", track.bars.size()}};
+}
+
+Json sensor_json(const SensorTrack& track) {
+  const auto step_json = [](const SensorTrack::Step& step) {
+    return Json::array({step.start_ns, step.end_ns, std::round(step.value * 10) / 10});
+  };
+  return {{"device", track.device},
+          {"metric", track.metric},
+          {"steps", list_of(track.steps, step_json)}};
 }
 
 class LabelWriter {
@@ -99,7 +112,9 @@ std::string timeline_parts(const std::vector<std::filesystem::path>& results) {
   json["grain_ns"] = overview.grain_ns;
   json["tracks"] = list_of(overview.tracks, track_json);
   json["labels"] = list_of(overview.labels, LabelWriter());
-  return packed_part("tracks", dump(json, -1)) + packed_part("bars", bars);
+  const Json sensors = list_of(sensor_tracks(files, kMostSensorSteps), sensor_json);
+  return packed_part("tracks", dump(json, -1)) + packed_part("bars", bars) +
+         json_part("sensors", dump(sensors, -1));
 }
 
 }  // namespace warpglass::report

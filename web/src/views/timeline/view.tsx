@@ -15,6 +15,7 @@ import {
   type Spot,
   timelineModel,
 } from "./model";
+import { Sensors } from "./sensors";
 import { panned, within, zoomed } from "./spans";
 
 const LEGEND: [string, string][] = [
@@ -132,6 +133,7 @@ function Timeline({ model }: { model: Model }) {
           onSelect={setSelected}
           onKeyDown={keys}
         />
+        <Sensors span={span} />
         <div class="caption">
           <Legend items={LEGEND} />
         </div>

@@ -1,0 +1,15 @@
+add_executable(fake_game fake_game.cpp)
+target_link_libraries(fake_game PRIVATE wg_agent_common)
+target_compile_options(fake_game PRIVATE -O0)
+set_target_properties(fake_game PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+set(mocks mock_nvml)
+if(SYSMAN_INCLUDE_DIR)
+  list(APPEND mocks mock_sysman)
+endif()
+foreach(mock ${mocks})
+  add_library(${mock} MODULE ${mock}.cpp)
+  target_compile_options(${mock} PRIVATE -O0)
+  set_target_properties(${mock} PROPERTIES CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY
+                                           ${PROJECT_BINARY_DIR}/tests/lib)
+endforeach()

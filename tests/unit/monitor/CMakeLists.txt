@@ -1,0 +1,1 @@
+warpglass_unit_test(monitor monitor_test.cpp LINK wg_report)
