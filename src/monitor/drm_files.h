@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,16 +32,21 @@ class DrmFiles {
     std::uint64_t first_seen_ns = 0;
     std::uint64_t last_seen_ns = 0;
     std::uint64_t due_ns = 0;
+    std::optional<clockid_t> clock;  // Of its CPU time.
+    std::size_t files = 0;
     std::int64_t cpu_ns = -1;  // At the last look.
     bool is_hidden = false;
     std::vector<std::string> fdinfo_paths;
   };
 
-  void look_at(int pid, Process& process, std::uint64_t time_ns) const;
+  void list_processes(std::uint64_t time_ns);
+  void look_at(int pid, Process& process) const;
+  void look_if_due(int pid, Process& process, std::uint64_t time_ns) const;
 
   std::string proc_;
   bool is_live_;
   std::map<int, Process> processes_;
+  std::uint64_t listed_ns_ = 0;
   std::size_t hidden_ = 0;
 };
 

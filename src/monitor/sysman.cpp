@@ -83,8 +83,8 @@ void Sysman::read_engines(Device& device) {
         WARPGLASS_ZE(library_, zesEngineGetActivity)(engine, &stats) != ZE_RESULT_SUCCESS) {
       continue;
     }
-    const Counter::Rate share = counters_[engine].advance(static_cast<double>(stats.activeTime),
-                                                          static_cast<double>(stats.timestamp));
+    const Counter::Rate share = active_times_[engine].advance(static_cast<double>(stats.activeTime),
+                                                              static_cast<double>(stats.timestamp));
     if (!share.value) continue;
     auto& [sum, count] = sums[name_of(properties.type)];
     sum += *share.value;
@@ -110,7 +110,8 @@ void Sysman::read_memory(Readings& readings) {
     zes_mem_bandwidth_t moved{};
     Counter::Rate part;
     if (WARPGLASS_ZE(library_, zesMemoryGetBandwidth)(memory, &moved) == ZE_RESULT_SUCCESS) {
-      part = per_second(counters_[memory], moved.readCounter + moved.writeCounter, moved.timestamp);
+      part =
+          per_second(moved_bytes_[memory], moved.readCounter + moved.writeCounter, moved.timestamp);
     }
     if (!part.value) traffic = part;
     if (traffic.value) *traffic.value += *part.value;
@@ -132,7 +133,7 @@ void Sysman::read_power(Readings& readings) {
         WARPGLASS_ZE(library_, zesPowerGetEnergyCounter)(domain, &energy) != ZE_RESULT_SUCCESS) {
       continue;
     }
-    const Counter::Rate watts = counters_[domain].advance_energy(
+    const Counter::Rate watts = energies_[domain].advance_energy(
         static_cast<double>(energy.energy) / 1e6, static_cast<double>(energy.timestamp) / 1e6);
     readings.set(Metric::power, watts.value, watts.problem);
   }

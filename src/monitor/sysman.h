@@ -35,7 +35,9 @@ class Sysman {
   std::vector<zes_pwr_handle_t> powers_;
   std::vector<zes_freq_handle_t> clocks_;
   std::vector<zes_temp_handle_t> thermometers_;
-  std::map<const void*, Counter> counters_;  // By handle.
+  std::map<zes_engine_handle_t, Counter> active_times_;
+  std::map<zes_mem_handle_t, Counter> moved_bytes_;
+  std::map<zes_pwr_handle_t, Counter> energies_;
   Counter received_;
   Counter sent_;
 };

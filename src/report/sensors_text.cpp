@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "report/live/figures.h"
 #include "report/units.h"
@@ -43,8 +44,9 @@ std::string describe_energy(const analysis::EnergySummary& energy) {
       format_reading(energy.joules, Unit::joules), format_time(energy.energy_ns),
       format_reading(energy.mean_w(), Unit::watts), format_reading(energy.peak_w, Unit::watts));
   if (energy.throttled_by.empty()) return text;
-  text += "; throttled by";
-  for (const std::string& reason : energy.throttled_by) text += " " + reason;
+  const char* lead = "; throttled by ";
+  for (const std::string& reason : energy.throttled_by)
+    text += std::exchange(lead, " and ") + reason;
   return text + " for " + format_time(energy.throttled_ns.value_or(0));
 }
 

@@ -102,10 +102,11 @@ std::string describe_engines(const std::vector<monitor::Engine>& engines) {
   return text;
 }
 
-std::string describe_throttles(const monitor::Device& device) {
+std::string describe_throttles(const monitor::Device& device, const char* between) {
   std::string text;
   if (!device.throttled_by) return text;
-  for (const std::string& reason : *device.throttled_by) text += (text.empty() ? "" : " ") + reason;
+  for (const std::string& reason : *device.throttled_by)
+    text += (text.empty() ? "" : between) + reason;
   return text;
 }
 

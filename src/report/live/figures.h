@@ -25,7 +25,7 @@ const monitor::Readings* readings_for(const monitor::Sample& sample, monitor::Me
 const monitor::Device* main_device(const monitor::Sample& sample);
 
 std::string describe_engines(const std::vector<monitor::Engine>& engines);
-std::string describe_throttles(const monitor::Device& device);
+std::string describe_throttles(const monitor::Device& device, const char* between = " and ");
 void add_process_table(Page& page, const monitor::Sample& sample, const monitor::Device& device,
                        std::size_t most_rows);
 void add_live_kernel_table(Page& page, const monitor::ProgramUse& program, std::size_t most_rows);

@@ -61,7 +61,7 @@ void add_reasons(Page& page, const Readings& readings, Scope scope, const Metric
 void add_device(Page& page, const monitor::Sample& sample, const monitor::Device& device,
                 const MetricList& metrics) {
   page.gap();
-  page.heading(device.name, device.id + " " + device.driver);
+  page.heading(device.name, "  " + device.id + "  " + device.driver);
   add_values(page, device.readings, Scope::device, metrics);
   if (!device.engines.empty()) {
     page.paragraph(label_cell("Engines"), describe_engines(device.engines), Style::plain, kEvery);
@@ -127,7 +127,8 @@ std::string sample_text(const monitor::Sample& sample, const MetricList& metrics
   if (std::ranges::count(shown, Metric::cpu) > 0 && !sample.cpu_cores.empty()) {
     std::string loads;
     for (const monitor::CpuCore& core : sample.cpu_cores) {
-      loads += format_reading(core.busy_percent, monitor::Unit::percent) + " ";
+      loads +=
+          (loads.empty() ? "" : " ") + format_reading(core.busy_percent, monitor::Unit::percent);
     }
     page.paragraph(label_cell("Load by core"), loads, Style::plain, kEvery);
   }
@@ -174,7 +175,7 @@ std::string sample_csv(const monitor::Sample& sample, const MetricList& metrics)
   for (const monitor::Device& device : sample.devices) {
     const bool is_free = device.throttled_by && device.throttled_by->empty();
     rows.add("device", device.id, "", device.name, device.readings,
-             is_free ? "nothing" : describe_throttles(device));
+             is_free ? "nothing" : describe_throttles(device, " "));
     for (const auto& [name, busy] : device.engines) {
       rows.add_part("engine", device.id, "", name, {{Metric::busy, busy}});
     }
