@@ -13,7 +13,9 @@
 #include "compile/targets/targets.h"
 #include "compile/toolchain.h"
 #include "engine/twin.h"
+#include "monitor/monitor.h"
 #include "report/page.h"
+#include "wire/archive.h"
 
 namespace warpglass::cli {
 namespace {
@@ -199,6 +201,30 @@ void check_analyzer(Findings& findings) {
   }
 }
 
+void check_monitor(Findings& findings) {
+  findings.section("GPUs for `warpglass monitor`");
+  const auto list_cards = [] {
+    const monitor::Sample sample = monitor::Monitor({.processes = false}).sample();
+    std::vector<std::string> cards;
+    for (const monitor::Device& device : sample.devices) {
+      std::string& card = cards.emplace_back(device.name + ", through");
+      for (const std::string& source : device.sources) card.append(" ").append(source);
+    }
+    return wire::encode(cards);
+  };
+  try {
+    const auto cards = wire::decode<std::vector<std::string>>(
+        collect::Worker("reading the sensors", std::chrono::minutes(1), list_cards).finish());
+    for (const std::string& card : cards) findings.works(card);
+    if (cards.empty()) {
+      findings.lacks("a GPU in /sys/class/drm or NVML",
+                     "install its driver, which brings NVML for NVIDIA's");
+    }
+  } catch (const base::Error& error) {
+    findings.lacks(error.what(), "give `run` the option --no-sensors");
+  }
+}
+
 void check_cache(Findings& findings) {
   findings.section("Cache");
   const std::string folder = base::Cache::for_user().folder();
@@ -217,6 +243,7 @@ int examine() {
   const std::string vulkan = check_vulkan(findings);
   const std::string level_zero = check_level_zero(findings);
   check_analyzer(findings);
+  check_monitor(findings);
   check_cache(findings);
   findings.section("Warpglass " WARPGLASS_VERSION);
   findings.conclude(opencl);

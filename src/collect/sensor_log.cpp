@@ -132,9 +132,10 @@ double cpu_milliseconds() {
 
 void sample_until_cut(const std::filesystem::path& sysroot, const std::filesystem::path& folder,
                       std::uint64_t zero_ns) {
+  // It is slow to come and go, and on NFS an open file would keep the folder from being removed.
+  monitor::Monitor sources({.sysroot = sysroot, .processes = false});
   const base::Descriptor file(open((folder / kFileName).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   const wire::WindowFile windows(folder);
-  monitor::Monitor sources({.sysroot = sysroot, .processes = false});
   BatchMaker maker(zero_ns);
   wire::Turn last_turn = 0;
   double period_ms = kPeriodMs;

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from harness import BUILD_DIR, ROOT
-from monitor_support import AMD_CARD, CARD, eventually, fdinfo, playing, put
+from monitor_support import AMD_CARD, CARD, NVML, eventually, fdinfo, playing, put
 from result_support import ODD_NAME, ODD_NAME_AS_TEXT, refusal
 
 QUICK = ("--sysroot", "root", "--interval", 0.1)
@@ -176,3 +176,7 @@ def test_the_hud_takes_a_list(warpglass, words):
     script = 'cd /; until grep -q MHz "$WARPGLASS_HUD"; do sleep 0.02; done; cat "$WARPGLASS_HUD"'
     done = warpglass.command("monitor", *QUICK, "-o", "a.csv", *words.split(), "sh", "-c", script)
     assert done.stdout.split() == ["GPU", "clock", "2500", "MHz", "Frames", "n/a"]
+
+
+def test_doctor_names_each_gpus_sources(warpglass):
+    assert "NVIDIA Mock 1, through nvml" in warpglass.command("doctor", env=NVML).stdout

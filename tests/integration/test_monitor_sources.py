@@ -166,6 +166,10 @@ def test_memory_by_process(warpglass, root, driver, lines, expected):
     put(root / "proc/40/fdinfo", clients)
     put(root / "proc/40", {"comm": "game"})
     put(root / "proc/41/fdinfo", {"3": fdinfo(driver, 1, "", slot="0000:04:00.0")})
+    put(root / "proc/42/fdinfo", {"3": fdinfo(driver, 2, lines)})
+    for pid, target in [(41, "/dev/dri/renderD129"), (42, "socket:[5]")]:
+        (root / f"proc/{pid}/fd").mkdir()
+        (root / f"proc/{pid}/fd/3").symlink_to(target)
     first, second = once(warpglass)["devices"]
     [process] = first["processes"]
     assert (process["pid"], process["name"], process["memory_bytes"]) == (40, "game", expected)

@@ -16,10 +16,10 @@ constexpr std::size_t kLongestHistory = 600;
 constexpr std::size_t kNarrowestChart = 36;
 constexpr std::size_t kTallestChart = 9;
 constexpr std::size_t kGutter = 2;
-constexpr std::array kUsualCharts{Metric::frame_time,   Metric::launches,    Metric::busy,
-                                  Metric::cores_active, Metric::memory_used, Metric::dram_traffic,
-                                  Metric::power,        Metric::clock,       Metric::kernel_time,
-                                  Metric::copy_traffic, Metric::cpu,         Metric::package_power};
+constexpr std::array kUsualCharts{Metric::frame_time,   Metric::launches, Metric::busy,
+                                  Metric::memory_used,  Metric::power,    Metric::cores_active,
+                                  Metric::dram_traffic, Metric::clock,    Metric::kernel_time,
+                                  Metric::copy_traffic, Metric::cpu,      Metric::package_power};
 
 std::string padded(const std::string& text, std::size_t width) {
   const std::string cut = clip_end(text, width);
@@ -112,8 +112,10 @@ MetricList Dashboard::charted() const {
   if (chosen_) return *chosen_;
   MetricList metrics;
   for (const Metric metric : kUsualCharts) {
-    const auto is_set = [](std::optional<double> value) { return value.has_value(); };
-    if (std::ranges::any_of(series(metric), is_set)) metrics.push_back(metric);
+    const auto is_worth_it = [&](std::optional<double> value) {
+      return metric == Metric::copy_traffic ? value > 0.0 : value.has_value();
+    };
+    if (std::ranges::any_of(series(metric), is_worth_it)) metrics.push_back(metric);
   }
   return metrics;
 }
@@ -244,11 +246,15 @@ Dashboard::Lines Dashboard::chart(Metric metric, const Terminal& terminal,
 }
 
 void Dashboard::add_charts(Lines& lines, const Terminal& terminal, std::size_t room) const {
-  const MetricList metrics = charted();
+  MetricList metrics = charted();
   if (metrics.empty() || room == 0) return;
   // The fewest columns, and so the longest history, that leave each chart a fair height.
   const std::size_t most_columns =
       std::max<std::size_t>(1, (terminal.width + kGutter) / (kNarrowestChart + kGutter));
+  // Of the usual charts, only as many as can be read.
+  if (!chosen_) {
+    metrics.resize(std::min(metrics.size(), std::max<std::size_t>(room / 4, 1) * most_columns));
+  }
   const auto rows_for = [&](std::size_t columns) {
     return (metrics.size() + columns - 1) / columns;
   };
