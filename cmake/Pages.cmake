@@ -12,8 +12,8 @@ file(GLOB esbuild CONFIGURE_DEPENDS ${web}/node_modules/@esbuild/linux-*/bin/esb
 if(esbuild)
   list(GET esbuild 0 esbuild)
   set(bundled ON)
-  set(bundling COMMAND ${esbuild} page=src/main.tsx --bundle --minify --target=es2022
-               --log-level=warning --outdir=${bundle})
+  set(bundling COMMAND ${esbuild} page=src/main.tsx workbench=src/serve/main.tsx --bundle --minify
+               --target=es2022 --log-level=warning --outdir=${bundle})
 else()
   set(bundled OFF)
   message(WARNING "Building without the HTML report, as web/node_modules lacks its packages. "

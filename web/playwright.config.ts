@@ -1,8 +1,13 @@
-// tests/integration/test_html.py makes the pages, finds the browser, and starts these tests.
+// In tests/integration, test_html.py makes the pages, test_serve_pages.py starts the servers, and
+// each starts its project.
 import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
   testDir: "tests",
+  projects: [
+    { name: "report", testIgnore: "serve.spec.ts" },
+    { name: "serve", testMatch: "serve.spec.ts" },
+  ],
   outputDir: `${process.env.WARPGLASS_PAGES}/playwright`,
   reporter: "list",
   workers: 1,

@@ -122,11 +122,12 @@ class Texts {
 // Adds one file's events. Rows that name missing ones throw std::out_of_range.
 class FileScan {
  public:
-  FileScan(const store::Reader& reader, std::size_t run, Nanoseconds shift, Overview& overview,
-           Bars& bars)
+  FileScan(const store::Reader& reader, std::size_t run, Nanoseconds shift,
+           const std::optional<Stretch>& only, Overview& overview, Bars& bars)
       : reader_(reader),
         run_(run),
         shift_(shift),
+        only_(only),
         overview_(overview),
         bars_(bars),
         labels_(overview.labels),
@@ -140,7 +141,9 @@ class FileScan {
     const auto shapes = reader_.by_id<store::Shape>();
     const auto origins = read_origins(reader_);
     reader_.for_each<store::Command>([&](store::Command row) {
-      if (!row.start_ns || !row.duration_ns || !is_timed(row.process)) return;
+      if (!row.start_ns || !row.duration_ns ||
+          !is_shown(row.process, *row.start_ns, *row.duration_ns))
+        return;
       if (overview_.labels.size() >= kMostDetailedLabels && !labels_.has(key_of(row))) {
         row.shape = row.origin = std::nullopt;
         row.bytes = 0;
@@ -165,7 +168,7 @@ class FileScan {
   void add_calls() {
     const auto names = reader_.by_id<store::CallName>();
     reader_.for_each<store::Call>([&](const store::Call& row) {
-      if (!is_timed(row.process)) return;
+      if (!is_shown(row.process, row.start_ns, row.duration_ns)) return;
       const std::uint32_t label = labels_.of({kCall, row.name, static_cast<int>(row.kind)}, [&] {
         return Label{store::name_of(row.kind), names.at(row.name).name};
       });
@@ -189,7 +192,7 @@ class FileScan {
                          name.parent ? places.at(*name.parent).depth + 1 : 0};
     });
     reader_.for_each<store::Range>([&](const store::Range& row) {
-      if (!is_timed(row.process)) return;
+      if (!is_shown(row.process, row.start_ns, row.duration_ns)) return;
       const Place& place = places.at(row.name);
       const Key key{kRange, static_cast<Id>(place.text), static_cast<int>(row.kind)};
       const std::uint32_t label = labels_.of(key, [&] {
@@ -208,7 +211,7 @@ class FileScan {
 
   void add_overheads() {
     reader_.for_each<store::Overhead>([&](const store::Overhead& row) {
-      if (!is_timed(row.process)) return;
+      if (!is_shown(row.process, row.start_ns, row.duration_ns)) return;
       const std::uint32_t label = labels_.of({kOverhead}, [] {
         return Label{"overhead", "waiting for Warpglass"};
       });
@@ -229,7 +232,16 @@ class FileScan {
             row.instrumented ? 1 : 0,   static_cast<std::int64_t>(row.bytes)};
   }
 
-  bool is_timed(Id process) const { return processes_.at(process).pass == 1; }
+  Stretch on_axis(Nanoseconds start, Nanoseconds duration) const {
+    start = std::clamp<Nanoseconds>(start, 0, kLatest) + shift_;
+    return {start, start + std::clamp<Nanoseconds>(duration, 0, kLatest)};
+  }
+
+  bool is_shown(Id process, Nanoseconds start, Nanoseconds duration) const {
+    const auto [from, to] = on_axis(start, duration);
+    if (only_ && (to < only_->from_ns || from > only_->to_ns)) return false;
+    return processes_.at(process).pass == 1;
+  }
 
   std::size_t track_of(Track::Kind kind, Id process, Id id, Id domain = 0, Id depth = 0) {
     const std::uint32_t pid = processes_.at(process).pid;
@@ -240,15 +252,14 @@ class FileScan {
 
   void add(std::size_t track, Nanoseconds start, Nanoseconds duration, std::uint32_t label,
            Id call) {
-    start = std::clamp<Nanoseconds>(start, 0, kLatest) + shift_;
-    duration = std::clamp<Nanoseconds>(duration, 0, kLatest);
-    bars_.add(track, {start, start + duration, duration, duration, 1, label,
-                      std::clamp<Id>(call, 0, kLatest)});
+    const auto [from, to] = on_axis(start, duration);
+    bars_.add(track, {from, to, to - from, to - from, 1, label, std::clamp<Id>(call, 0, kLatest)});
   }
 
   const store::Reader& reader_;
   std::size_t run_;
   Nanoseconds shift_;
+  std::optional<Stretch> only_;
   Overview& overview_;
   Bars& bars_;
   Index<Label> labels_;
@@ -263,14 +274,16 @@ auto place_in_list(const Track& track) {
 
 }  // namespace
 
-Overview overview_of(const std::vector<ResultFile>& files, std::size_t most_bars) {
+Overview overview_of(const std::vector<ResultFile>& files, std::size_t most_bars,
+                     const std::optional<Stretch>& only) {
   Overview overview;
   Bars bars(overview, most_bars);
   const std::vector<Nanoseconds> shifts = shifts_of(files);
   for (std::size_t run = 0; run < files.size(); ++run) {
     const store::Reader& reader = *files[run].reader;
     try {
-      FileScan scan(reader, run, std::clamp<Nanoseconds>(shifts[run], 0, kLatest), overview, bars);
+      FileScan scan(reader, run, std::clamp<Nanoseconds>(shifts[run], 0, kLatest), only, overview,
+                    bars);
       scan.add_commands();
       scan.add_ranges();
       scan.add_overheads();

@@ -50,8 +50,15 @@ struct Overview {
   Nanoseconds grain_ns = 0;   // No merged bar is longer. 0 if each event has its own.
 };
 
+struct Stretch {
+  Nanoseconds from_ns = 0;
+  Nanoseconds to_ns = 0;
+};
+
 // Has every timed event of the first pass, in at most `most_bars` bars, or else one for each track.
-// The ranks of a job share a time axis. Throws base::Error.
-Overview overview_of(const std::vector<ResultFile>& files, std::size_t most_bars);
+// With `only`, it has those that touch that stretch. The ranks of a job share a time axis. Throws
+// base::Error.
+Overview overview_of(const std::vector<ResultFile>& files, std::size_t most_bars,
+                     const std::optional<Stretch>& only = std::nullopt);
 
 }  // namespace warpglass::analysis

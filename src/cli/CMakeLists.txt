@@ -29,11 +29,12 @@ add_executable(
   run.cpp
   run_report.cpp
   scopes.cpp
+  serve.cpp
   sizes.cpp
   start_stop.cpp
   tool_options.cpp
   tools.cpp)
-target_link_libraries(warpglass PRIVATE wg_collect wg_offline_report wg_report wg_targets wg_parser)
+target_link_libraries(warpglass PRIVATE wg_serve wg_collect wg_offline_report wg_report wg_targets wg_parser)
 target_link_libraries(warpglass PRIVATE PkgConfig::ncurses)
 set_target_properties(warpglass PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPGLASS_BIN_DIR})
 

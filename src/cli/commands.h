@@ -13,6 +13,7 @@ Command diff_command();
 Command replay_command();
 Command analyze_command();
 Command occupancy_command();
+Command serve_command();
 Command monitor_command();
 Command devices_command();
 Command explain_command();

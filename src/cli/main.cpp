@@ -26,6 +26,7 @@ std::vector<Command> all_commands() {
   commands.push_back(replay_command());
   commands.push_back(analyze_command());
   commands.push_back(occupancy_command());
+  commands.push_back(serve_command());
   commands.push_back(monitor_command());
   commands.push_back(devices_command());
   commands.push_back(explain_command());

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "device/improvements.h"
 #include "report/occupancy.h"
+#include "report/occupancy_words.h"
 
 namespace warpglass::report {
 namespace {
@@ -108,7 +109,28 @@ Json family_json(const Family& family) {
           {"source_of_products", vendor.source_of_products}};
 }
 
+Json curve_json(const Curve& curve) {
+  Json json;
+  json["setting"] = name_of(curve.setting);
+  json["current"] = curve.current;
+  json["steps"] = list_of(curve.steps, [](const Step& step) {
+    return Json::array({step.up_to, step.occupancy});
+  });
+  return json;
+}
+
 }  // namespace
+
+Json occupancy_display_json(const device::Device& device, const device::Launch& launch,
+                            const Occupancy& occupancy) {
+  Json json;
+  json["curves"] = list_of(curves(device, launch), curve_json);
+  json["limited_by"] = describe_limiters(occupancy);
+  json["changes"] = describe_improvements(device, launch);
+  json["limit_rows"] = limit_rows(occupancy);
+  if (occupancy.waves) json["waves_text"] = describe_waves(*occupancy.waves);
+  return json;
+}
 
 Json occupancy_json(const std::optional<analysis::ShapeOccupancy>& shape) {
   if (!shape) return {};
@@ -141,6 +163,7 @@ void write_occupancy_json(std::ostream& out, const OccupancyCase& asked) {
         });
   }
   json["notes"] = notes;
+  json["display"] = occupancy_display_json(device, launch, occupancy);
   out << dump(json, 2) << '\n';
 }
 

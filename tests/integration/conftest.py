@@ -4,6 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite(
     "advice_checks",
+    "browser",
     "harness",
     "host_checks",
     "monitor_support",
@@ -12,6 +13,7 @@ pytest.register_assert_rewrite(
     "perfetto",
     "replay_support",
     "result_support",
+    "serve_support",
     "servers",
     "tool_checks",
     "vulkan_checks",

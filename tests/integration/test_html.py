@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import re
 import shutil
 import sqlite3
@@ -10,7 +9,8 @@ from contextlib import closing
 
 import pytest
 
-from harness import BUILD_DIR, DATA_DIR, ROOT, require
+from browser import require_browser, run_specs
+from harness import BUILD_DIR, require
 from result_support import changed, refusal
 from servers import serving
 
@@ -87,18 +87,9 @@ def make_pages(warpglass):
 
 
 def test_the_pages_work_in_chromium(warpglass):
-    browsers = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
-    browser = next(filter(None, browsers), None)
-    path = f"{DATA_DIR}/node/bin:{os.environ['PATH']}"
-    playwright = ROOT / "web/node_modules/.bin/playwright"
-    require(
-        browser and playwright.exists() and shutil.which("node", path=path),
-        "Chromium, Playwright or Node.js (run scripts/install test)",
-    )
+    require_browser()
     make_pages(warpglass)
-    env = {"PATH": path, "WARPGLASS_PAGES": str(warpglass.folder), "WARPGLASS_CHROMIUM": browser}
-    done = warpglass.plain(playwright, "test", cwd=ROOT / "web", env=env, check=False, timeout=900)
-    assert done.returncode == 0, done.stdout + done.stderr
+    run_specs(warpglass, "report")
 
 
 def test_run_writes_the_page_beside_the_result(warpglass, tmp_path):

@@ -1,19 +1,7 @@
 // What must hold in every view.
-import { readFileSync } from "node:fs";
-import { expect, type Page } from "@playwright/test";
-import type axe from "axe-core";
+import { expect } from "@playwright/test";
+import { violations } from "./accessibility";
 import { open, ROUTES, test, unexplained } from "./pages";
-
-const AXE = readFileSync(new URL("../node_modules/axe-core/axe.min.js", import.meta.url), "utf8");
-
-async function violations(page: Page): Promise<string[]> {
-  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(AXE);
-  return page.evaluate(async () => {
-    const { run } = (window as unknown as { axe: typeof axe }).axe;
-    const found = await run({ runOnly: ["wcag2a", "wcag2aa"], resultTypes: ["violations"] });
-    return found.violations.map(({ id, nodes }) => `${location.hash}: ${id}: ${nodes[0]?.html}`);
-  });
-}
 
 for (const name of ["tools", "training", "empty"] as const) {
   test(`each view of ${name} shows, explains its figures and fits a phone`, async ({ page }) => {

@@ -43,7 +43,7 @@ export function unexplained(page: Page): Promise<string[]> {
   });
 }
 
-export function table(page: Page, name: string): Locator {
+export function table(page: Page, name: string | RegExp): Locator {
   return page.getByRole("table", { name, exact: true });
 }
 

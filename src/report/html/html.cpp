@@ -18,12 +18,15 @@ using namespace analysis;
 // Where no thread can be had, the work is done when it is asked for.
 constexpr auto kBeside = std::launch::async | std::launch::deferred;
 
-constexpr std::string_view kHead =
-    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
-    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; base-uri 'none'; form-action "
-    "'none'\">\n"
-    "<link rel=\"icon\" href=\"data:,\">\n";
+std::string head_of(const std::string& servers_part) {
+  return std::string(
+             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src "
+             "data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; base-uri 'none'; "
+             "form-action 'none'") +
+         (servers_part.empty() ? "" : "; connect-src 'self'") +
+         "\">\n<link rel=\"icon\" href=\"data:,\">\n" + servers_part;
+}
 
 std::vector<std::filesystem::path> paths_of(const std::vector<ResultFile>& files) {
   std::vector<std::filesystem::path> paths;
@@ -67,15 +70,15 @@ HtmlReport::HtmlReport(const std::vector<ResultFile>& files)
       details_(std::async(kBeside, detail_parts, std::cref(summary_))),
       diagnosis_(diagnose(files, summary_)) {}
 
-std::string HtmlReport::html() {
+std::string HtmlReport::html(const std::string& servers_part) {
   const Job* job = job_ ? &*job_ : nullptr;
   std::ostringstream outline;
   write_outline_json(outline, summary_, diagnosis_, job);
   std::ostringstream terms;
   write_terms_json(terms, glossary());
   std::ostringstream out;
-  out << page_start(summary_.runs.at(0).file, summary_.runs.size() - 1) << kHead << "<style>"
-      << page_style() << "</style>\n</head>\n<body>\n";
+  out << page_start(summary_.runs.at(0).file, summary_.runs.size() - 1) << head_of(servers_part)
+      << "<style>" << page_style() << "</style>\n</head>\n<body>\n";
   write_plain_report(out, summary_, diagnosis_, job);
   out << "<div id=\"app\"></div>\n"
       << json_part("report", outline.str()) << json_part("terms", terms.str()) << details_.get()

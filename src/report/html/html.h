@@ -27,7 +27,8 @@ class HtmlReport {
 
   const analysis::Summary& summary() const { return summary_; }
   const analysis::Diagnosis& diagnosis() const { return diagnosis_; }
-  std::string html();  // Only once. Throws base::Error.
+  // Only once. With a part from a server, the page may ask that for more. Throws base::Error.
+  std::string html(const std::string& servers_part = {});
 
  private:
   std::future<std::string> timeline_;

@@ -9,7 +9,6 @@
 #include "analysis/views.h"
 #include "report/glossary.h"
 #include "report/occupancy_json.h"
-#include "report/occupancy_words.h"
 #include "warpglass/trace.h"
 
 namespace warpglass::report {
@@ -22,23 +21,9 @@ constexpr std::size_t kMostShapesWithCurves = 4;
 constexpr std::size_t kMostRows = 2000;
 constexpr std::size_t kCoreSteps = 120;
 
-Json curve_json(const device::Curve& curve) {
-  Json json;
-  json["setting"] = name_of(curve.setting);
-  json["current"] = curve.current;
-  json["steps"] = list_of(curve.steps, [](const device::Step& step) {
-    return Json::array({step.up_to, step.occupancy});
-  });
-  return json;
-}
-
 Json curves_json(const ShapeOccupancy& shape) {
   Json json = occupancy_json(shape);
-  json["curves"] = list_of(curves(shape.device, shape.launch), curve_json);
-  json["limited_by"] = describe_limiters(shape.occupancy);
-  json["changes"] = describe_improvements(shape.device, shape.launch);
-  json["limit_rows"] = limit_rows(shape.occupancy);
-  if (shape.occupancy.waves) json["waves_text"] = describe_waves(*shape.occupancy.waves);
+  json.update(occupancy_display_json(shape.device, shape.launch, shape.occupancy));
   return json;
 }
 

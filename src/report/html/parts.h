@@ -16,6 +16,9 @@ std::string json_part(std::string_view id, std::string_view json);
 
 // Opens the files anew, so that it can run beside another reader. Throws base::Error.
 std::string timeline_parts(const std::vector<std::filesystem::path>& results);
+// Its tracks and bars, of only the events that touch a stretch of time. Throws base::Error.
+std::string stretch_parts(const std::vector<analysis::ResultFile>& files,
+                          analysis::Nanoseconds from, analysis::Nanoseconds to);
 // Each kernel's shapes, code, sources and tools, and the ranges.
 std::string detail_parts(const analysis::Summary& summary);
 

@@ -96,6 +96,16 @@ class LabelWriter {
   std::map<std::string, std::string> short_names_;
 };
 
+std::string parts_of(const Overview& overview) {
+  std::string bars;
+  for (const Track& track : overview.tracks) add_bars(bars, track);
+  Json json;
+  json["grain_ns"] = overview.grain_ns;
+  json["tracks"] = list_of(overview.tracks, track_json);
+  json["labels"] = list_of(overview.labels, LabelWriter());
+  return packed_part("tracks", dump(json, -1)) + packed_part("bars", bars);
+}
+
 }  // namespace
 
 std::string timeline_parts(const std::vector<std::filesystem::path>& results) {
@@ -105,16 +115,12 @@ std::string timeline_parts(const std::vector<std::filesystem::path>& results) {
   for (const std::filesystem::path& path : results) {
     files.push_back({path, &readers.emplace_back(path)});
   }
-  const Overview overview = overview_of(files, kMostBars);
-  std::string bars;
-  for (const Track& track : overview.tracks) add_bars(bars, track);
-  Json json;
-  json["grain_ns"] = overview.grain_ns;
-  json["tracks"] = list_of(overview.tracks, track_json);
-  json["labels"] = list_of(overview.labels, LabelWriter());
   const Json sensors = list_of(sensor_tracks(files, kMostSensorSteps), sensor_json);
-  return packed_part("tracks", dump(json, -1)) + packed_part("bars", bars) +
-         json_part("sensors", dump(sensors, -1));
+  return parts_of(overview_of(files, kMostBars)) + json_part("sensors", dump(sensors, -1));
+}
+
+std::string stretch_parts(const std::vector<ResultFile>& files, Nanoseconds from, Nanoseconds to) {
+  return parts_of(overview_of(files, kMostBars, Stretch{from, to}));
 }
 
 }  // namespace warpglass::report

@@ -95,6 +95,9 @@ Json study_json(const Study& study) {
   for (const char* field : {"instructions", "alu_fetch_ratio", "bottleneck", "isa"})
     json[field] = nullptr;
   if (study.estimate) add_estimate(study, *study.estimate, json);
+  json["display"] = list_of(figures_of(study), [](const StudyFigure& figure) {
+    return Json::array({figure.section, figure.label, figure.meaning, figure.text});
+  });
   return json;
 }
 

@@ -4,7 +4,7 @@ import { decompress } from "fzstd";
 // Control codes, and marks that would reorder the text around them.
 const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
 
-function printable(text: string): string {
+export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (letter) => {
     const code = letter.charCodeAt(0);
     const [mark, digits] = code < 0x100 ? ["x", 2] : ["u", 4];
@@ -21,16 +21,16 @@ function withPrintableTexts(value: unknown): unknown {
   );
 }
 
-function element(id: string): HTMLScriptElement | null {
-  return document.querySelector(`script[id="${id}"]`);
+function element(id: string, within = document): HTMLScriptElement | null {
+  return within.querySelector(`script[id="${id}"]`);
 }
 
 export function hasPart(id: string): boolean {
   return element(id) !== null;
 }
 
-export function partBytes(id: string): Uint8Array {
-  const letters = atob(element(id)?.text ?? "");
+export function partBytes(id: string, within = document): Uint8Array {
+  const letters = atob(element(id, within)?.text ?? "");
   const bytes = new Uint8Array(letters.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i);
   return decompress(bytes);
@@ -49,9 +49,13 @@ export function partLines(id: string): string[] {
     .map(printable);
 }
 
+export function parseJson<T>(text: string): T {
+  return withPrintableTexts(JSON.parse(text)) as T;
+}
+
 const parsed = new Map<string, unknown>();
 
 export function partJson<T>(id: string): T {
-  if (!parsed.has(id)) parsed.set(id, withPrintableTexts(JSON.parse(partText(id))));
+  if (!parsed.has(id)) parsed.set(id, parseJson(partText(id)));
   return parsed.get(id) as T;
 }

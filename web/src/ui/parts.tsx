@@ -1,9 +1,8 @@
 // The small parts that views are made of.
 import type { ComponentChildren } from "preact";
-import { type Basis, type Figure, kernelLabels, type Remark, report } from "../data/report";
+import type { Basis, Figure, Remark } from "../data/report";
 import { capital, share, time } from "../format";
 import { clamp } from "../numbers";
-import { link } from "../route";
 import { Prose, Term } from "./tips";
 
 interface Parent {
@@ -93,19 +92,6 @@ export function MarkedTime({ of }: { of: { time_ns: Figure; time_basis: Basis } 
       {time(of.time_ns)}
       {of.time_basis === "instrumented" && <Term id="slowed">*</Term>}
     </>
-  );
-}
-
-export function KernelLink({ index, tab }: { index: number; tab?: string }) {
-  const [name, label] = [report.kernels[index]?.name, kernelLabels[index]];
-  return (
-    <a
-      class="mono"
-      href={tab ? link("kernels", index, tab) : link("kernels", index)}
-      data-tip={name === label ? undefined : name?.slice(0, 600)}
-    >
-      {label}
-    </a>
   );
 }
 

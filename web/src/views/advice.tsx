@@ -1,8 +1,9 @@
 import { type Finding, report } from "../data/report";
 import { capital, factor, place } from "../format";
 import { link } from "../route";
+import { KernelLink } from "../ui/kernel_link";
 import { Command } from "../ui/missing";
-import { Card, KernelLink, Tag } from "../ui/parts";
+import { Card, Tag } from "../ui/parts";
 import { Prose, Term } from "../ui/tips";
 
 // Kernels may share a name; then it is the one that has the line.

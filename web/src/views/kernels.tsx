@@ -10,7 +10,8 @@ import {
 } from "../data/report";
 import { amount, bytes, count, exact, share, time } from "../format";
 import { ratio } from "../numbers";
-import { Card, KernelLink, MarkedTime, matches, Search, Title } from "../ui/parts";
+import { KernelLink } from "../ui/kernel_link";
+import { Card, MarkedTime, matches, Search, Title } from "../ui/parts";
 import { type Column, figures, meters, Table } from "../ui/table";
 import { Term } from "../ui/tips";
 

@@ -9,8 +9,9 @@ import {
   rerun,
 } from "../data/report";
 import { amount, count, flopRate } from "../format";
+import { KernelLink } from "../ui/kernel_link";
 import { Missing } from "../ui/missing";
-import { Card, Choice, KernelLink, MarkedTime, Remarks, Stat, Stats, Title } from "../ui/parts";
+import { Card, Choice, MarkedTime, Remarks, Stat, Stats, Title } from "../ui/parts";
 import { figures, meters, Table } from "../ui/table";
 import { Term } from "../ui/tips";
 import { pointsOf, RooflineChart } from "./roofline_chart";

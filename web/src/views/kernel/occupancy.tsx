@@ -1,4 +1,5 @@
 import { scaleLinear } from "d3-scale";
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Curve, Occupancy, Shape } from "../../data/details";
 import { amount, capital, count, exact, extent, share } from "../../format";
@@ -140,6 +141,56 @@ function Limits({ occupancy }: { occupancy: Occupancy }) {
   );
 }
 
+export function OccupancyCards(props: {
+  occupancy: Occupancy;
+  aside: ComponentChildren;
+  registersOf?: string;
+}) {
+  const { occupancy } = props;
+  const warps = occupancy.groups_that_fit * occupancy.warps_per_group;
+  return (
+    <>
+      <Card
+        title={
+          <>
+            Occupancy <Tag term="modelled">modelled</Tag>
+          </>
+        }
+        aside={props.aside}
+      >
+        <Stats>
+          <Stat
+            term="occupancy"
+            label="Of a core"
+            note={`${warps} of ${count(occupancy.warp_slots, "warp")}`}
+          >
+            {share(occupancy.theoretical_occupancy / 100)}
+          </Stat>
+          <Stat term="device_occupancy" label="Device, at its peak">
+            {share(occupancy.peak_occupancy / 100)}
+          </Stat>
+          <Stat term="device_occupancy" label="Device, on average">
+            {share(occupancy.average_occupancy / 100)}
+          </Stat>
+          <Stat term="waves">{amount(occupancy.waves?.count)}</Stat>
+          <Stat term="registers" note={props.registersOf ?? "a lane"}>
+            {exact(occupancy.registers)}
+          </Stat>
+          <Stat term="shared" note="a group">
+            {sharedSize(occupancy.shared_bytes)}
+          </Stat>
+        </Stats>
+      </Card>
+      <div class="columns three">
+        {occupancy.curves.map((curve) => (
+          <CurveCard key={curve.setting} curve={curve} />
+        ))}
+      </div>
+      <Limits occupancy={occupancy} />
+    </>
+  );
+}
+
 function shapeName({ lanes, group }: Shape): string {
   return `${extent(lanes)} lanes, in groups of ${extent(group)}`;
 }
@@ -160,50 +211,9 @@ export function OccupancyTab({ details }: TabProps) {
       </Missing>
     );
   }
-  const { occupancy } = shape;
-  const warps = occupancy.groups_that_fit * occupancy.warps_per_group;
   const choice = (
     <Choice label="Shape" options={shapes.map(shapeName)} chosen={chosen} onChoose={setChosen} />
   );
-  return (
-    <>
-      <Card
-        title={
-          <>
-            Occupancy <Tag term="modelled">modelled</Tag>
-          </>
-        }
-        aside={shapes.length > 1 ? choice : shapeName(shape)}
-      >
-        <Stats>
-          <Stat
-            term="occupancy"
-            label="Of a core"
-            note={`${warps} of ${count(occupancy.warp_slots, "warp")}`}
-          >
-            {share(occupancy.theoretical_occupancy / 100)}
-          </Stat>
-          <Stat term="device_occupancy" label="Device, at its peak">
-            {share(occupancy.peak_occupancy / 100)}
-          </Stat>
-          <Stat term="device_occupancy" label="Device, on average">
-            {share(occupancy.average_occupancy / 100)}
-          </Stat>
-          <Stat term="waves">{amount(occupancy.waves?.count)}</Stat>
-          <Stat term="registers" note="a lane">
-            {exact(occupancy.registers)}
-          </Stat>
-          <Stat term="shared" note="a group">
-            {sharedSize(occupancy.shared_bytes)}
-          </Stat>
-        </Stats>
-      </Card>
-      <div class="columns three">
-        {occupancy.curves.map((curve) => (
-          <CurveCard key={curve.setting} curve={curve} />
-        ))}
-      </div>
-      <Limits occupancy={occupancy} />
-    </>
-  );
+  const aside = shapes.length > 1 ? choice : shapeName(shape);
+  return <OccupancyCards occupancy={shape.occupancy} aside={aside} />;
 }

@@ -1,7 +1,8 @@
 // What the timeline says in words: about one bar, and about all that are in sight.
 import { report } from "../../data/report";
 import { byteRate, bytes, count, exact, extent, instant, place, time } from "../../format";
-import { Card, KernelLink, Swatch, Tag } from "../../ui/parts";
+import { KernelLink } from "../../ui/kernel_link";
+import { Card, Swatch, Tag } from "../../ui/parts";
 import { figures, Table } from "../../ui/table";
 import { indicesIn, type Model, type Span, type Spot } from "./model";
 

@@ -1,11 +1,11 @@
 // Unpacks what src/report/html/timeline_parts.cpp writes, and arranges it in rows.
-import { partBytes, partJson } from "../../data/parts";
+import { parseJson, partBytes } from "../../data/parts";
 import { report } from "../../data/report";
 import { commandName } from "../../format";
 import { firstWhere, most } from "../../numbers";
 import { FILLS, kernelFill, rangeFill } from "../../ui/palette";
 
-interface Track {
+export interface Track {
   kind: "queue" | "ranges" | "calls" | "overheads";
   run: number;
   pid: number;
@@ -53,6 +53,7 @@ export interface Row {
 }
 
 export interface Model {
+  timeline: Timeline;
   rows: Row[];
   labels: Label[];
   height: number;
@@ -163,14 +164,29 @@ function spanOf(rows: Row[]): Span {
   return { from: to - most(rows, ({ bars }) => to - (bars[0]?.start ?? to)), to };
 }
 
-function load(): Model {
-  const packed = partJson<{ grain_ns: number; tracks: Track[]; labels: PackedLabel[] }>("tracks");
+export interface Timeline {
+  tracks: Track[];
+  bars: Bar[][]; // By track.
+  labels: Label[];
+  grain: number;
+}
+
+export function unpack(within: Document): Timeline {
+  const packed = parseJson<{ grain_ns: number; tracks: Track[]; labels: PackedLabel[] }>(
+    new TextDecoder().decode(partBytes("tracks", within)),
+  );
   const labels = packed.labels.map(withLooks);
-  const next = varints(partBytes("bars"));
-  const rows = packed.tracks.flatMap((track) => rowsOf(track, readBars(track, labels, next)));
+  const next = varints(partBytes("bars", within));
+  const bars = packed.tracks.map((track) => readBars(track, labels, next));
+  return { tracks: packed.tracks, bars, labels, grain: packed.grain_ns };
+}
+
+export function arrange(timeline: Timeline): Model {
+  const { tracks, bars, labels, grain } = timeline;
+  const rows = tracks.flatMap((track, i) => rowsOf(track, bars[i] ?? []));
   let [height, heading] = [0, ""];
   for (const row of rows) {
-    const own = headingOf(row.track, packed.tracks);
+    const own = headingOf(row.track, tracks);
     if (own !== heading) [row.heading, heading, height] = [own, own, height + HEADING_HEIGHT];
     row.top = height;
     height += ROW_HEIGHT;
@@ -180,13 +196,13 @@ function load(): Model {
   const end = Math.max(spanOf(rows).to, report.run.wall_ns ?? 0, 1000);
   const whole = recorded && recorded.to > recorded.from ? recorded : { from: 0, to: end };
   const work = queues.length > 0 ? spanOf(queues) : null;
-  return { rows, labels, height, grain: packed.grain_ns, whole, work };
+  return { timeline, rows, labels, height, grain, whole, work };
 }
 
 let model: Model | undefined;
 
 export function timelineModel(): Model {
-  model ??= load();
+  model ??= arrange(unpack(document));
   return model;
 }
 

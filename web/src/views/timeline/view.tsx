@@ -1,4 +1,5 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { isServed } from "../../data/server";
 import { instant, time } from "../../format";
 import { Missing } from "../../ui/missing";
 import { FILLS } from "../../ui/palette";
@@ -17,6 +18,7 @@ import {
 } from "./model";
 import { Sensors } from "./sensors";
 import { panned, within, zoomed } from "./spans";
+import { sameSpotIn, useDetail } from "./zoom_detail";
 
 const LEGEND: [string, string][] = [
   ["Kernel", FILLS.kernel],
@@ -50,17 +52,19 @@ function neighbour(model: Model, from: Spot | null, span: Span, down: number, ri
   return bar ? { row, bar } : from;
 }
 
-function Timeline({ model }: { model: Model }) {
-  const { whole, work } = model;
+function Timeline({ overview }: { overview: Model }) {
+  const { whole, work } = overview;
   const [span, setSpan] = useState(whole);
-  const [selected, setSelected] = useState<Spot | null>(null);
+  const settled = useSettled(span);
+  const { model, status } = useDetail(overview, span, settled);
+  const [chosen, setSelected] = useState<Spot | null>(null);
+  const selected = useMemo(() => chosen && sameSpotIn(model, chosen), [model, chosen]);
   const [search, setSearch] = useState("");
   const partner = useMemo(() => selected && partnerOf(model, selected), [model, selected]);
   const found = useMemo(() => {
     const labels = model.labels.filter(({ title, name }) => matches(`${title} ${name}`, search));
     return search.trim() ? new Set(labels) : null;
   }, [model, search]);
-  const settled = useSettled(span);
   const inSight = useMemo(() => <InSight model={model} span={settled} />, [model, settled]);
 
   const change = (how: (now: Span) => Span) => setSpan((now) => within(whole, how(now)));
@@ -98,6 +102,7 @@ function Timeline({ model }: { model: Model }) {
   const length = span.to - span.from;
   const controls = (
     <>
+      {status && <span role="status">{status}</span>}
       <Search
         label="Find events"
         text={search}
@@ -156,12 +161,13 @@ export function TimelineView() {
         <kbd>F</kbd> fits and <kbd>0</kbd> shows all.{" "}
         {model.grain > 0 && (
           <>
-            Events within {time(model.grain)} are <Term id="merged">merged</Term>.
+            Events within {time(model.grain)} are <Term id="merged">merged</Term>
+            {isServed ? " until you zoom in" : ""}.
           </>
         )}
       </Title>
       {model.rows.length > 0 ? (
-        <Timeline model={model} />
+        <Timeline overview={model} />
       ) : (
         <Missing title="Nothing was recorded" command="warpglass doctor">
           The run has no call or command. This checks the set-up:
