@@ -53,6 +53,7 @@ WITH half(ns) AS (SELECT (min(start_ns) + max(start_ns)) / 2 FROM commands)
   SELECT 1, 0, ns, 100000, 1980 FROM half UNION ALL SELECT 1, ns, 1e10, 400000, 1500 FROM half;
 """
 ON_AN_H100 = """
+INSERT INTO driver_statistics SELECT id, 'CS', 'Register Count', 'In use', '64' FROM kernels;
 INSERT INTO launch_resources SELECT process, queue, kernel, shape, count(*), 'sm_90', 64, 0, NULL
   FROM commands GROUP BY kernel, shape;
 """
