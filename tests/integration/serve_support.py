@@ -1,6 +1,7 @@
 """Starts `warpglass serve` on loopback, and gives it a machine and results to show."""
 
 import contextlib
+import ctypes
 import http.client
 import json
 import os
@@ -10,6 +11,7 @@ import time
 from dataclasses import dataclass
 from urllib.parse import parse_qs, urlencode, urlsplit
 
+from analyze_support import require_compilers
 from harness import BUILD_DIR, TIMEOUT_SECONDS, require
 from result_support import changed
 
@@ -78,6 +80,12 @@ def require_server():
     library = BUILD_DIR / "lib/warpglass/libwarpglass_http.so"
     require(library.exists(), "cpp-httplib (run scripts/install build)")
     require((BUILD_DIR / "web/page.js").exists(), "the page's packages (run scripts/install build)")
+
+
+def require_workbench():
+    require_compilers()
+    create_ruleset, ask_version = 444, 1
+    require(ctypes.CDLL(None).syscall(create_ruleset, None, 0, ask_version) > 0, "Landlock")
 
 
 @contextlib.contextmanager

@@ -1,16 +1,14 @@
 """The calculator and the analyzer behind `warpglass serve`, and the limits on compiling."""
 
 import contextlib
-import ctypes
 import json
 import os
 from pathlib import Path
 
 import pytest
 
-from analyze_support import analyze, require_compilers
-from harness import require
-from serve_support import eventually, served
+from analyze_support import analyze
+from serve_support import eventually, require_workbench, served
 
 KERNEL = "kernel void scale(global float* a) { a[get_global_id(0)] /= a[0]; }\n"
 SECRET = "the_users_own_words"
@@ -18,9 +16,7 @@ SECRET = "the_users_own_words"
 
 @pytest.fixture(autouse=True)
 def _can_compile():
-    require_compilers()
-    create_ruleset, ask_version = 444, 1
-    require(ctypes.CDLL(None).syscall(create_ruleset, None, 0, ask_version) > 0, "Landlock")
+    require_workbench()
 
 
 @pytest.fixture
