@@ -146,7 +146,8 @@ std::string sample_text(const monitor::Sample& sample, const MetricList& metrics
     page.line("No GPU was found.");
   }
   for (const auto& [source, reason] : sample.notices) {
-    if (sample.devices.empty() || source == "agent") page.aside(source + ": " + reason, "  ");
+    if (sample.devices.empty() || source == "agent")
+      page.aside(fmt::format("{}: {}", source, reason), "  ");
   }
   return text_of(page);
 }
