@@ -64,7 +64,9 @@ std::string name_of_card(const std::string& folder, std::string_view uevent) {
   const bool is_certain = revision || maker->vendor != device::Vendor::amd;
   if (product.empty() && known && is_certain) product = known->product;
   if (product.empty()) product = listed_name(*vendor, *id);
-  if (product.empty()) product = fmt::format("GPU {:04x}:{:04x}", *vendor, *id);
+  if (product.empty()) {
+    product = fmt::format("{} ({:04x}:{:04x})", known ? known->family->name : "GPU", *vendor, *id);
+  }
   return product.starts_with(maker->name) ? product : fmt::format("{} {}", maker->name, product);
 }
 

@@ -15,7 +15,7 @@ COLUMNS = "busy_percent memory_used_bytes power_w power_limit_w temperature_c cl
 COLUMNS += " memory_clock_mhz pcie_generation pcie_lanes throttled_by"
 REAL_CARDS = {
     "amd/rx580": ("AMD RX 580", 11, 536870912, 41.045, 155, 44, 798.08, 1750, 3, 16, None),
-    "amd/rx7900xtx": ("AMD ", 3, None, 68, 290, 53, 31, 1249, 4, 16, None),
+    "amd/rx7900xtx": ("AMD gfx1100", 3, None, 68, 290, 53, 31, 1249, 4, 16, None),
     "amd/vangogh": ("AMD ", 0, None, 3.218, 15, 56, 200, 687, 3, 16, None),
     "intel/a380-i915": ("Intel Arc A380", None, None, None, 55, 55, 600, None, None, None, []),
     "intel/a380-xe": ("Intel Arc A380", None, None, None, 55, 56, 0, None, None, None, []),
