@@ -25,6 +25,11 @@ warpglass_library(
   kernel_table.cpp
   kernel_text.cpp
   listing_text.cpp
+  live/chart.cpp
+  live/dashboard.cpp
+  live/figures.cpp
+  live/samples.cpp
+  monitor_json.cpp
   names_text.cpp
   occupancy_html.cpp
   occupancy_json.cpp
@@ -39,6 +44,7 @@ warpglass_library(
   replay_text.cpp
   roofline_json.cpp
   roofline_text.cpp
+  sensors_text.cpp
   slice_text.cpp
   terminal.cpp
   text.cpp
@@ -54,6 +60,7 @@ warpglass_library(
   ${WARPGLASS_PAGE_ASSETS}
   LINK
   wg_analysis
+  wg_monitor
   wg_replay
   wg_tools
   fmt::fmt

@@ -4,13 +4,16 @@ import pytest
 
 pytest.register_assert_rewrite(
     "advice_checks",
+    "browser",
     "harness",
     "host_checks",
+    "monitor_support",
     "occupancy_support",
     "offload_checks",
     "perfetto",
     "replay_support",
     "result_support",
+    "serve_support",
     "servers",
     "tool_checks",
     "vulkan_checks",

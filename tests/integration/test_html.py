@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import re
 import shutil
 import sqlite3
@@ -10,7 +9,8 @@ from contextlib import closing
 
 import pytest
 
-from harness import BUILD_DIR, DATA_DIR, ROOT, require
+from browser import require_browser, run_specs
+from harness import BUILD_DIR, require
 from result_support import changed, refusal
 from servers import serving
 
@@ -45,6 +45,13 @@ CREATE TEMP TABLE n AS
 INSERT INTO range_names SELECT 1000 + i, NULL, '', 'request ' || i FROM n;
 INSERT INTO ranges SELECT 1, 7, 1000 + i, 0, 10 * i, 5, 1, 0 FROM n;
 """
+WITH_SENSORS = """
+DELETE FROM sensor_devices; DELETE FROM sensor_samples;
+INSERT INTO sensor_devices VALUES (1, '0000:41:00.0', 'Fake GPU', 'nvidia', '');
+WITH half(ns) AS (SELECT (min(start_ns) + max(start_ns)) / 2 FROM commands)
+  INSERT INTO sensor_samples (device, start_ns, end_ns, power_mw, clock_mhz)
+  SELECT 1, 0, ns, 100000, 1980 FROM half UNION ALL SELECT 1, ns, 1e10, 400000, 1500 FROM half;
+"""
 ON_AN_H100 = """
 INSERT INTO spans VALUES (3, 1, 1, 0, 16e6), (3, 1, 1, 16e6, 36e6), (4, 1, 1, 36e6, 86e6);
 INSERT INTO driver_statistics SELECT id, 'CS', 'Register Count', 'In use', '64' FROM kernels;
@@ -68,7 +75,7 @@ def make_pages(warpglass):
     warpglass.command("run", "-o", "host.wg", "-t", "trace", "--", BOUND, "host_work")
     warpglass.command("run", "-o", "empty.wg", "--", "true")
     warpglass.command("run", "-qo", "plain.wg", "--", TRAINING, 2)
-    changed(warpglass, "plain.wg", "training.wg", ON_AN_H100)
+    changed(warpglass, "plain.wg", "training.wg", ON_AN_H100 + WITH_SENSORS)
     saxpy = [BUILD_DIR / "examples/opencl/saxpy", "--size", 1 << 16, "--repeat", 3]
     warpglass.command("run", "-qo", "saxpy.wg", "-t", "hotspots,cachelineprof", "--", *saxpy)
     changed(warpglass, "saxpy.wg", "roofs.wg", WITH_ROOFS)
@@ -82,18 +89,9 @@ def make_pages(warpglass):
 
 
 def test_the_pages_work_in_chromium(warpglass):
-    browsers = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
-    browser = next(filter(None, browsers), None)
-    path = f"{DATA_DIR}/node/bin:{os.environ['PATH']}"
-    playwright = ROOT / "web/node_modules/.bin/playwright"
-    require(
-        browser and playwright.exists() and shutil.which("node", path=path),
-        "Chromium, Playwright or Node.js (run scripts/install test)",
-    )
+    require_browser()
     make_pages(warpglass)
-    env = {"PATH": path, "WARPGLASS_PAGES": str(warpglass.folder), "WARPGLASS_CHROMIUM": browser}
-    done = warpglass.plain(playwright, "test", cwd=ROOT / "web", env=env, check=False, timeout=900)
-    assert done.returncode == 0, done.stdout + done.stderr
+    run_specs(warpglass, "report")
 
 
 def test_run_writes_the_page_beside_the_result(warpglass, tmp_path):

@@ -1,10 +1,13 @@
 // The part `tracks` describes the tracks and labels, and `bars` has each track's bars in turn.
+// `sensors` has the samples of power, clocks and activity.
 #include <fmt/core.h>
 
+#include <cmath>
 #include <deque>
 
 #include "analysis/names.h"
 #include "analysis/overview.h"
+#include "analysis/sensor_tracks.h"
 #include "report/html/parts.h"
 #include "report/json_parts.h"
 
@@ -14,6 +17,7 @@ namespace {
 using namespace analysis;
 
 constexpr std::size_t kMostBars = 600'000;  // At most about 8 MB of the page.
+constexpr std::size_t kMostSensorSteps = 4000;
 constexpr std::size_t kNameWidth = 60;
 
 void add_varint(std::string& bytes, std::uint64_t number) {
@@ -54,6 +58,15 @@ Json track_json(const Track& track) {
           {"bars", track.bars.size()}};
 }
 
+Json sensor_json(const SensorTrack& track) {
+  const auto step_json = [](const SensorTrack::Step& step) {
+    return Json::array({step.start_ns, step.end_ns, std::round(step.value * 10) / 10});
+  };
+  return {{"device", track.device},
+          {"metric", track.metric},
+          {"steps", list_of(track.steps, step_json)}};
+}
+
 class LabelWriter {
  public:
   Json operator()(const Label& label) {
@@ -83,6 +96,16 @@ class LabelWriter {
   std::map<std::string, std::string> short_names_;
 };
 
+std::string parts_of(const Overview& overview) {
+  std::string bars;
+  for (const Track& track : overview.tracks) add_bars(bars, track);
+  Json json;
+  json["grain_ns"] = overview.grain_ns;
+  json["tracks"] = list_of(overview.tracks, track_json);
+  json["labels"] = list_of(overview.labels, LabelWriter());
+  return packed_part("tracks", dump(json, -1)) + packed_part("bars", bars);
+}
+
 }  // namespace
 
 std::string timeline_parts(const std::vector<std::filesystem::path>& results) {
@@ -92,14 +115,12 @@ std::string timeline_parts(const std::vector<std::filesystem::path>& results) {
   for (const std::filesystem::path& path : results) {
     files.push_back({path, &readers.emplace_back(path)});
   }
-  const Overview overview = overview_of(files, kMostBars);
-  std::string bars;
-  for (const Track& track : overview.tracks) add_bars(bars, track);
-  Json json;
-  json["grain_ns"] = overview.grain_ns;
-  json["tracks"] = list_of(overview.tracks, track_json);
-  json["labels"] = list_of(overview.labels, LabelWriter());
-  return packed_part("tracks", dump(json, -1)) + packed_part("bars", bars);
+  const Json sensors = list_of(sensor_tracks(files, kMostSensorSteps), sensor_json);
+  return parts_of(overview_of(files, kMostBars)) + json_part("sensors", dump(sensors, -1));
+}
+
+std::string stretch_parts(const std::vector<ResultFile>& files, Nanoseconds from, Nanoseconds to) {
+  return parts_of(overview_of(files, kMostBars, Stretch{from, to}));
 }
 
 }  // namespace warpglass::report
