@@ -13,6 +13,7 @@ add_executable(
   diff.cpp
   doctor.cpp
   explain.cpp
+  generate.cpp
   kernel_files.cpp
   main.cpp
   monitor.cpp

@@ -19,5 +19,6 @@ Command devices_command();
 Command explain_command();
 Command tools_command();
 Command doctor_command();
+Command generate_command(std::vector<Command> (*all)());
 
 }  // namespace warpglass::cli

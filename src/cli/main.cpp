@@ -32,6 +32,7 @@ std::vector<Command> all_commands() {
   commands.push_back(explain_command());
   commands.push_back(tools_command());
   commands.push_back(doctor_command());
+  commands.push_back(generate_command(all_commands));
   return commands;
 }
 

@@ -29,8 +29,3 @@ target_link_libraries(warpglass_http PRIVATE PkgConfig::httplib)
 set_target_properties(warpglass_http PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${WARPGLASS_AGENT_DIR}
                                                 INSTALL_RPATH $ORIGIN)
 add_dependencies(wg_serve warpglass_http)
-install(TARGETS warpglass_http DESTINATION lib/warpglass)
-install(CODE "file(INSTALL ${httplib_LINK_LIBRARIES} FOLLOW_SYMLINK_CHAIN
-                   DESTINATION \"\${CMAKE_INSTALL_PREFIX}/lib/warpglass\")")
-install(FILES /usr/share/doc/libcpp-httplib-dev/copyright DESTINATION share/doc/warpglass
-        RENAME cpp-httplib.copyright OPTIONAL)

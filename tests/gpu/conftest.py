@@ -5,6 +5,7 @@ import pytest
 
 pytest.register_assert_rewrite(
     "advice_checks",
+    "differential",
     "agent_checks",
     "harness",
     "host_checks",

@@ -4,6 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite(
     "advice_checks",
+    "differential",
     "browser",
     "harness",
     "host_checks",

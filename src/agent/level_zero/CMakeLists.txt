@@ -23,4 +23,3 @@ target_link_options(warpglass_level_zero_preload PRIVATE LINKER:--as-needed)
 set_target_properties(warpglass_level_zero_preload PROPERTIES LIBRARY_OUTPUT_DIRECTORY
                       ${WARPGLASS_AGENT_DIR})
 add_dependencies(warpglass_level_zero warpglass_level_zero_preload)
-install(TARGETS warpglass_level_zero warpglass_level_zero_preload DESTINATION lib/warpglass)

@@ -52,7 +52,7 @@ void LineTable::read(const RawOp& op) {
       return move_to(word(0), word(1));
     case spv::OpNoLine:
     case spv::OpLabel:
-      current_ = {};
+      current_ = previous_ = {};
       return;
     case spv::OpExtInst:
       if (const auto set = debug_sets_.find(word(2)); set != debug_sets_.end()) {
@@ -62,7 +62,11 @@ void LineTable::read(const RawOp& op) {
     default:
       break;
   }
-  if (current_.line != 0) places_[op.offset] = current_;
+  if (current_.line == 0) return;
+  // A line that is only carried on keeps its callers, or it would pass for another copy of itself.
+  const bool is_carried = (has_no_line_ || has_no_scope_) && previous_.line == current_.line;
+  if (!is_carried) previous_ = current_;
+  places_[op.offset] = previous_;
 }
 
 void LineTable::read_extended(const RawOp& op, bool numbers_are_ids) {
@@ -97,9 +101,11 @@ void LineTable::read_extended(const RawOp& op, bool numbers_are_ids) {
     }
     case OpenCLDebugInfo100DebugScope:
       current_.inlined_at = id(1);
+      has_no_scope_ = false;
       break;
     case OpenCLDebugInfo100DebugNoScope:
       current_.inlined_at = 0;
+      has_no_scope_ = true;
       break;
     case NonSemanticShaderDebugInfo100DebugLine:
       move_to(id(0), number(1));
@@ -111,6 +117,7 @@ void LineTable::read_extended(const RawOp& op, bool numbers_are_ids) {
 
 // Line 0 marks code that the compiler merged from several lines. It stays with the line before.
 void LineTable::move_to(Id file, std::uint32_t line) {
+  has_no_line_ = line == 0;
   if (line != 0) current_ = {file, line, current_.inlined_at};
 }
 

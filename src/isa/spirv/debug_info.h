@@ -47,6 +47,9 @@ class LineTable {
   std::map<std::string, std::string> texts_;
   std::string continued_path_;
   Place current_;
+  Place previous_;  // Of the last instruction.
+  bool has_no_line_ = false;
+  bool has_no_scope_ = false;
 };
 
 }  // namespace warpglass::isa::spirv

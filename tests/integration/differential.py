@@ -1,0 +1,30 @@
+"""Random kernels give the same output when counted, and the counts equal their own tallies."""
+
+import json
+import os
+import sys
+
+from harness import ROOT
+
+PROGRAM = ROOT / "tests/programs/opencl/tallying_kernels.py"
+KERNELS_IN_BATCH = 10
+SEEDS = range(-(-int(os.environ.get("WARPGLASS_RANDOM_KERNELS") or 10) // KERNELS_IN_BATCH))
+
+
+def check_batch(warpglass, seed):
+    command = [sys.executable, PROGRAM, seed, KERNELS_IN_BATCH]
+    plain = json.loads(warpglass.plain(*command).stdout)
+    profile = warpglass.profile(*command, options=["--no-html"])
+    assert json.loads(profile.stdout) == plain
+    assert len(profile.kernels) == len(plain) == KERNELS_IN_BATCH
+    for name, own in plain.items():
+        kernel = profile.kernel(name)
+        assert kernel["instrumented_launches"] == 1, kernel["skip_reason"]
+        counts, tallies = kernel["counts"], dict(own["tallies"])
+        marks = sum(tallies.values())
+        assert counts["global_load_bytes"] == 4 * marks > 0, name
+        assert counts["global_store_bytes"] == 4 * (marks + own["lanes"]), name
+        # An optimiser merges and copies lines, which leaves only those sums.
+        if counts["level"] == "portable":
+            lines = {line["line"]: line["executions"] for line in kernel["lines"]}
+            assert {line: lines.get(line, 0) for line in tallies} == tallies, name
