@@ -13,7 +13,8 @@ shot() { ffmpeg -v error -y -f xwd_pipe -i Xvfb_screen0 -frames:v 1 -vf "$1" "$2
 vkcube &
 for _ in $(seq 100); do
   sleep 0.3
-  shot crop=296:56:100:100,negate,scale=iw*2:-1 hud.png && OMP_THREAD_LIMIT=1 tesseract hud.png hud --psm 6
+  shot crop=296:56:100:100,negate,scale=iw*2:-1 hud.png
+  OMP_THREAD_LIMIT=1 tesseract hud.png hud --psm 6
   grep -q "Frame time.*ms" hud.txt && break
 done
 shot crop=2:2:400:100,format=gray beside.pgm
