@@ -1,6 +1,8 @@
 // The man page and the shells' completions, made from what the commands say of themselves.
 #include <fmt/core.h>
 
+#include <memory>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"

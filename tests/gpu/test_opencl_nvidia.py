@@ -320,7 +320,7 @@ def test_threads_abrupt_ends_and_gates(warpglass, scenario, launches, counted):
 
 def test_commands_that_never_start(warpglass):
     commands = warpglass.profile(FAULTS, "abandon", "exit").report["commands"]
-    assert commands == {"completed": 5, "incomplete": 3, "failed": 0, "absurd": 0}
+    assert {state: n for state, n in commands.items() if n} == {"completed": 5, "incomplete": 3}
 
 
 def test_doctor(warpglass):

@@ -21,7 +21,7 @@ def twin_reply(binary, most_bytes, sampled_lanes=0):
     """For a device binary of `bump` with one counter, and a lifetime for each lane."""
     code = b"\2" + text(binary) + text(b"bump")
     layout = struct.pack("<IIIQ?I?QQ", 1, 1, 1, 0, True, 1, True, most_bytes, sampled_lanes)
-    rest = struct.pack("<IQIIIQQ", 1, 0, 0, 0, 0, 0, 0)
+    rest = struct.pack("<IQIIIQQ?", 1, 0, 0, 0, 0, 0, 0, False)
     return b"\1" + code + layout + rest + struct.pack("<QQQ", 1, 0, 0)
 
 
@@ -77,7 +77,7 @@ def read_folder(folder):
         texts += [body[8:].decode() for kind, body in records if kind == NAME]
         counts = dict(struct.unpack("<Q8xQ", body) for kind, body in records if kind == COUNTS)
         for body in (body for kind, body in records if kind == RECORDED):
-            call, slots, limit, cursor, cut_words, cut = struct.unpack("<QI4xI12xQQQ", body)
+            call, slots, limit, cursor, cut_words, cut = struct.unpack_from("<QI4xI12xQQQ", body)
             data = spool.with_name(f"{spool.name}.{call}.records").read_bytes()
             launches.append(Saved(counts[call], slots, limit, cursor - cut_words, cut, data))
     return launches, "\n".join(texts)

@@ -48,7 +48,8 @@ def test_exit_from_a_signal_handler(warpglass):
 @pytest.mark.parametrize("ending", ["exit", "kill"])
 def test_commands_that_nobody_waits_for_or_that_never_start(warpglass, runtime, ending):
     profile = warpglass.profile(FAULTS, "abandon", ending, check=ending == "exit")
-    assert profile.report["commands"] == {"completed": 5, "incomplete": 3, "failed": 0, "absurd": 0}
+    states = {state: count for state, count in profile.report["commands"].items() if count}
+    assert states == {"completed": 5, "incomplete": 3}
     assert profile.kernel("bump")["instrumented_launches"] == 2
 
 

@@ -16,7 +16,6 @@
 namespace warpglass::cli {
 namespace {
 
-constexpr const char* kHudVariable = "WARPGLASS_HUD";
 constexpr const char* kHudFile = "hud.txt";
 
 // While it lives, one of our standard streams is another file, for a child to inherit.
@@ -56,7 +55,7 @@ WatchedProgram::WatchedProgram(const std::vector<std::string>& command, report::
   const std::filesystem::path folder = absolute(folder_.path());
   variables[wire::kSpoolDirVariable] = folder;
   variables[wire::kOriginsVariable] = "0";
-  variables[kHudVariable] = hud_.empty() ? "" : folder / kHudFile;
+  variables[wire::kHudVariable] = hud_.empty() ? "" : folder / kHudFile;
   for (const char* unused : {wire::kSocketVariable, wire::kLaunchesVariable, wire::kDeviceVariable,
                              wire::kCaptureSocketVariable, wire::kCaptureDirVariable}) {
     variables[unused] = "";
