@@ -1,16 +1,18 @@
 """What the monitor, and the samples of power under `run`, cost a CUDA program."""
 
+import os
 import signal
 import subprocess
 import time
-from statistics import mean, median
+from statistics import mean, median, quantiles
 
 from support import machine
-from support.setup import Command, Setup, run, timed_run
+from support.setup import Command, Setup, timed_run
 from support.table import Row, Table
 
 LOADS = {"copy": "Copy kernels of 1 ms", "tiny": "Empty kernels"}
 TURN_SECONDS = 0.95  # Time for one sample.
+Times = dict[bool, list[float]]  # Of each round, with what is measured and without.
 
 
 def _slices(output: str) -> list[tuple[float, float]]:
@@ -23,8 +25,8 @@ def _seconds_a_launch(slices: list[tuple[float, float]]) -> float:
     return mean(1 / rate for _, rate in slices)
 
 
-def _beside(setup: Setup, load: str, rounds: int) -> tuple[float, float]:
-    """The time of a launch without the monitor and with it. One program runs throughout."""
+def _beside(setup: Setup, load: str, rounds: int) -> Times:
+    """The times of a launch without the monitor and with it. One program runs throughout."""
     program: Command = [setup.built("tests/bin/cuda_steady"), load, "3600"]
     monitor: Command = [setup.built("bin/warpglass"), "monitor", "--format", "json"]
     turns: list[tuple[bool, float]] = []
@@ -42,46 +44,47 @@ def _beside(setup: Setup, load: str, rounds: int) -> tuple[float, float]:
         watcher.kill()
         steady.kill()
         slices = _slices(steady.stdout.read())
-    times: dict[bool, list[float]] = {False: [], True: []}
+    times: Times = {False: [], True: []}
     for is_watched, start in turns:
         inside = [each for each in slices if start < each[0] <= start + TURN_SECONDS]
         times[is_watched].append(_seconds_a_launch(inside))
-    return median(times[False]), median(times[True])
+    return times
 
 
-def _row(name: str, load: str, plain: float, measured: float) -> Row:
+def _row(name: str, load: str, times: Times) -> Row:
+    low, middle, high = quantiles(a / b for a, b in zip(times[True], times[False], strict=True))
     return {
         "Way": name,
         "Program": LOADS[load],
-        "Time of a launch, as a ratio": f"{measured / plain:.4f}",
+        "Time of a launch, as a ratio": f"{middle:.3f}",
+        "Quartiles": f"{low:.3f} to {high:.3f}",
     }
+
+
+def _take_turns(without: Command, measured: Command, rounds: int) -> tuple[Times, Times]:
+    """The times of a launch, and of the whole command."""
+    launch: Times = {False: [], True: []}
+    whole: Times = {False: [], True: []}
+    for is_measured in [False, True] * rounds:
+        output, seconds = timed_run(measured if is_measured else without)
+        launch[is_measured].append(_seconds_a_launch(_slices(output)))
+        whole[is_measured].append(seconds)
+    return launch, whole
 
 
 def measure(setup: Setup) -> Table:
     hardware = machine.gpu_name()
     warpglass, steady = setup.built("bin/warpglass"), setup.built("tests/bin/cuda_steady")
-    rounds = setup.rounds or 5
-    rows = []
-    for load in LOADS:
-        plain, beside = _beside(setup, load, 2 * rounds)
-        under = run([warpglass, "monitor", "-o", "/dev/null", "--", steady, load, "1.2"])
-        rows.append(_row("`monitor` beside it", load, plain, beside))
-        rows.append(_row("`monitor -- PROGRAM`", load, plain, _seconds_a_launch(_slices(under))))
-
-    launch: dict[bool, list[float]] = {False: [], True: []}
-    whole: dict[bool, list[float]] = {False: [], True: []}
-    for has_sensors in [False, True] * rounds:
-        options = ["-q", "-t", "trace", *([] if has_sensors else ["--no-sensors"])]
-        result = setup.scratch / "steady.wg"
-        output, seconds = timed_run(
-            [warpglass, "run", "-o", result, *options, steady, "copy", "0.5"]
-        )
-        launch[has_sensors].append(_seconds_a_launch(_slices(output)))
-        whole[has_sensors].append(seconds)
-    name = "`run`, against `run --no-sensors`"
-    rows.append(_row(name, "copy", median(launch[False]), median(launch[True])))
-    summary = {
-        "The whole `run` (s)": median(whole[True]),
-        "The same with `--no-sensors` (s)": median(whole[False]),
-    }
+    trace: Command = [warpglass, "run", "-q", "-t", "trace", "-o", setup.scratch / "steady.wg"]
+    rounds = max(setup.rounds or 5, 2)
+    rows, summary = [], {}
+    for load, title in LOADS.items():
+        program: Command = [steady, load, "0.5"]
+        rows.append(_row("`monitor` beside it", load, _beside(setup, load, 2 * rounds)))
+        under, _ = _take_turns(program, [warpglass, "monitor", "-o", os.devnull, *program], rounds)
+        rows.append(_row("`monitor -- PROGRAM`", load, under))
+        launch, whole = _take_turns([*trace, "--no-sensors", *program], [*trace, *program], rounds)
+        rows.append(_row("`run`, against `run --no-sensors`", load, launch))
+        summary[f"{title}, the whole `run` (s)"] = median(whole[True])
+        summary[f"{title}, with `--no-sensors` (s)"] = median(whole[False])
     return Table("A program's time under the monitor", hardware, rows, summary)

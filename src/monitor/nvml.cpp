@@ -13,8 +13,8 @@ using nvml::Status;
 
 // The usual power figure is a mean over a second.
 constexpr std::uint64_t kPowerMeanNs = 900'000'000;
-// Each question to the driver costs time, so what seldom changes is asked seldom.
-constexpr std::uint64_t kSeldomNs = 5'000'000'000;
+// Most questions take the driver microseconds. Energy and the load of processes take 5 ms each.
+constexpr std::uint64_t kSeldomNs = 3'900'000'000;
 
 // Being idle is no throttle.
 constexpr std::array<ThrottleBits, 5> kThrottles{{{0x004 | 0x080, "power"},
@@ -49,12 +49,14 @@ class Gpu {
     set(readings, Metric::memory_clock, 1, "nvmlDeviceGetClockInfo", nvml::kMemoryClock);
     set(readings, Metric::temperature, 1, "nvmlDeviceGetTemperature", nvml::kGpuSensor);
     read_power(readings, sample.interval_ns);
-    read_energy(readings);
+    read_energy(readings, sample.interval_ns, in_detail);
     read_throttles(device);
     gpm_.read(device, sample.time_ns);
     readings.explain(Metric::cores_stalled, "NVML counts a stalled core as active");
     if (!in_detail) return;
-    read_seldom(readings, sample.time_ns);
+    set(readings, Metric::power_limit, 1e-3, "nvmlDeviceGetEnforcedPowerLimit");
+    set(readings, Metric::pcie_generation, 1, "nvmlDeviceGetCurrPcieLinkGeneration");
+    set(readings, Metric::pcie_lanes, 1, "nvmlDeviceGetCurrPcieLinkWidth");
     if (!gpm_.is_supported()) {
       // Each of these watches the link for 20 ms.
       set(readings, Metric::pcie_sent, 1024, "nvmlDeviceGetPcieThroughput", nvml::kPcieSent);
@@ -64,7 +66,10 @@ class Gpu {
     read_engines(device);
     list_processes(device, "nvmlDeviceGetComputeRunningProcesses_v3");
     list_processes(device, "nvmlDeviceGetGraphicsRunningProcesses_v3");
-    if (!device.processes.empty()) read_process_loads(device, sample);
+    if (!device.processes.empty() && sample.time_ns >= loads_due_ns_) read_loads(device, sample);
+    for (ProcessUse& process : device.processes) {
+      if (loads_.contains(process.pid)) process.engines = loads_[process.pid];
+    }
   }
 
  private:
@@ -122,14 +127,24 @@ class Gpu {
       set(readings, Metric::power, 1e-3, "nvmlDeviceGetPowerUsage");
   }
 
-  void read_energy(Readings& readings) {
-    std::uint64_t millijoules = 0;
-    if (call("nvmlDeviceGetTotalEnergyConsumption", &millijoules) != nvml::kSuccess) return;
-    if (millijoules == nvml::kNoValue) return;
-    const std::optional<std::uint64_t> before = std::exchange(millijoules_, millijoules);
-    if (!before) return;
+  // The counter is dear to read, so a watcher's quick samples sum the power in its place.
+  void read_energy(Readings& readings, std::uint64_t interval_ns, bool in_detail) {
+    std::uint64_t millijoules = nvml::kNoValue;
+    if (!in_detail || interval_ns == 0 || interval_ns >= kSeldomNs) {
+      if (call("nvmlDeviceGetTotalEnergyConsumption", &millijoules) != nvml::kSuccess) {
+        millijoules = nvml::kNoValue;
+      }
+    }
+    const std::uint64_t before = std::exchange(millijoules_, millijoules);
+    const std::optional<double> watts = readings.value(Metric::power);
     // It starts again when the card is reset.
-    if (millijoules >= *before) joules_ += static_cast<double>(millijoules - *before) / 1e3;
+    if (millijoules != nvml::kNoValue && millijoules >= before) {
+      joules_ += static_cast<double>(millijoules - before) / 1e3;
+    } else if (watts && interval_ns > 0) {
+      joules_ += *watts * static_cast<double>(interval_ns) / 1e9;
+    } else {
+      return;
+    }
     readings.set(Metric::energy, joules_);
   }
 
@@ -139,19 +154,6 @@ class Gpu {
     if (status == nvml::kNoFunction)
       status = call("nvmlDeviceGetCurrentClocksThrottleReasons", &bits);
     if (status == nvml::kSuccess) add_throttles(device, bits, kThrottles);
-  }
-
-  void read_seldom(Readings& readings, std::uint64_t time_ns) {
-    if (time_ns >= seldom_due_ns_) {
-      seldom_due_ns_ = time_ns + kSeldomNs;
-      seldom_ = {};
-      set(seldom_, Metric::power_limit, 1e-3, "nvmlDeviceGetEnforcedPowerLimit");
-      set(seldom_, Metric::pcie_generation, 1, "nvmlDeviceGetCurrPcieLinkGeneration");
-      set(seldom_, Metric::pcie_lanes, 1, "nvmlDeviceGetCurrPcieLinkWidth");
-    }
-    for (const Metric metric : {Metric::power_limit, Metric::pcie_generation, Metric::pcie_lanes}) {
-      readings.set(metric, seldom_.value(metric), seldom_.reason(metric));
-    }
   }
 
   void read_engines(Device& device) const {
@@ -194,7 +196,9 @@ class Gpu {
   }
 
   // The driver lists only the processes that had work since the time that it is given.
-  void read_process_loads(Device& device, const Sample& sample) const {
+  void read_loads(const Device& device, const Sample& sample) {
+    loads_due_ns_ = sample.time_ns + kSeldomNs;
+    loads_.clear();
     const std::uint64_t span_us = std::max<std::uint64_t>(sample.interval_ns / 1000, 1'000'000);
     const std::uint64_t since_us = static_cast<std::uint64_t>(sample.unix_ms) * 1000 - span_us;
     std::vector<nvml::ProcessSample> loads;
@@ -209,14 +213,15 @@ class Gpu {
     // Work that belongs to nobody, as in some containers, says nothing of who was idle.
     const bool is_whole =
         std::ranges::any_of(loads, is_listed) || device.readings.value(Metric::busy) == 0.0;
-    for (ProcessUse& process : device.processes) {
+    for (const ProcessUse& process : device.processes) {
       const auto found =
           std::ranges::find(loads, static_cast<unsigned>(process.pid), &nvml::ProcessSample::pid);
       if (found == loads.end() && !is_whole) continue;
       const nvml::ProcessSample load = found == loads.end() ? nvml::ProcessSample{} : *found;
-      add_engine(process.engines, "cores", load.cores);
-      if (load.encoder > 0) add_engine(process.engines, "encoder", load.encoder);
-      if (load.decoder > 0) add_engine(process.engines, "decoder", load.decoder);
+      std::vector<Engine>& engines = loads_[process.pid];
+      add_engine(engines, "cores", load.cores);
+      if (load.encoder > 0) add_engine(engines, "encoder", load.encoder);
+      if (load.decoder > 0) add_engine(engines, "decoder", load.decoder);
     }
   }
 
@@ -225,10 +230,10 @@ class Gpu {
   Gpm gpm_;
   std::string id_;
   std::string name_;
-  std::optional<std::uint64_t> millijoules_;
+  std::uint64_t millijoules_ = nvml::kNoValue;
   double joules_ = 0;
-  Readings seldom_;
-  std::uint64_t seldom_due_ns_ = 0;
+  std::map<int, std::vector<Engine>> loads_;  // By pid, as last asked.
+  std::uint64_t loads_due_ns_ = 0;
 };
 
 class Nvml : public Source {

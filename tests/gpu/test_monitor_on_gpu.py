@@ -50,6 +50,7 @@ def test_figures_agree_with_nvidia_smi_and_with_a_copy_kernel(warpglass):
     assert gpu["busy_percent"] > 95 and gpu["cores_active_percent"] > 90
     assert gpu["tensor_percent"] < 1
     [process] = gpu["processes"]
+    assert process["busy_percent"] > 90
     assert 4 * 2**30 <= process["memory_bytes"] <= gpu["memory_used_bytes"]
 
 

@@ -198,7 +198,8 @@ def test_a_sleeping_card_is_left_asleep(warpglass, root):
 def test_nvml(warpglass, root):
     put(root / CARD, {"uevent": "DRIVER=nvidia\nPCI_SLOT_NAME=0000:41:00.0"})
     put(root / "proc/101", {"comm": "train"})
-    new, old = once(warpglass, env=NVML)["devices"]
+    sample = once(warpglass, env=NVML)
+    new, old = sample["devices"]
     assert (new["name"], new["sources"]) == ("NVIDIA Mock 0", ["sysfs", "nvml", "gpm"])
     figures = [97, 3_000_000_000, 300, 700, 61, 1755, 2500, 5, 16, ["power", "thermal"]]
     assert [new[column] for column in COLUMNS.split()] == figures
@@ -210,9 +211,10 @@ def test_nvml(warpglass, root):
         "tensor_percent": 20,
         "dram_bytes_per_s": 2500e6 * 2 * 4096 / 8 / 2,
         "pcie_sent_bytes_per_s": 3 << 20,
-        "energy_j": 30,
     }
     assert part_of(new, expected) == expected
+    by_power = pytest.approx(300 * sample["interval_ns"] / 1e9, abs=0.001)
+    assert new["energy_j"] == (by_power if sample["interval_ns"] < 3.9e9 else 30)
     assert {each["name"]: each["busy_percent"] for each in new["engines"]}["decoder"] == 12
     uses = [[each[key] for key in list(each)[:4]] for each in new["processes"]]
     assert (len(uses), uses[:2]) == (200, [[101, "train", None, 90], [100, None, 1000, 0]])
