@@ -1,5 +1,7 @@
 #include "analysis/sensor_tracks.h"
 
+#include <algorithm>
+
 #include "analysis/ranks.h"
 
 namespace warpglass::analysis {
@@ -50,6 +52,7 @@ std::vector<SensorTrack> sensor_tracks(const std::vector<ResultFile>& files,
   std::vector<SensorTrack> tracks;
   std::set<std::string> seen;  // The ranks on one machine sample the same devices.
   for (std::size_t run = 0; run < files.size(); ++run) {
+    const Nanoseconds shift = std::clamp<Nanoseconds>(shifts[run], 0, INT64_MAX / 2);
     const SensorScan scan(*files[run].reader, run);
     const std::string host = files.size() > 1 ? " on " + files[run].reader->run().host : "";
     for (const EnergySummary& each : scan.energy()) {
@@ -58,7 +61,7 @@ std::vector<SensorTrack> sensor_tracks(const std::vector<ResultFile>& files,
           each.device.name + (is_cpu ? "" : " at " + each.device.address) + host;
       if (!each.is_used || !seen.insert(name).second) continue;
       for (const Drawn& figure : kFigures) {
-        auto steps = steps_of(scan.samples_of(each.device.id), figure, shifts[run], most_steps);
+        auto steps = steps_of(scan.samples_of(each.device.id), figure, shift, most_steps);
         if (!steps.empty()) tracks.push_back({name, figure.metric, std::move(steps)});
       }
     }
