@@ -34,7 +34,7 @@ Gpu::Gpu() {
 
 Gpu::~Gpu() {
   vkDeviceWaitIdle(device);
-  for (auto cleanup = cleanups_.rbegin(); cleanup != cleanups_.rend(); ++cleanup) (*cleanup)();
+  for (; !cleanups_.empty(); cleanups_.pop_back()) cleanups_.back()();
   vkDestroyDevice(device, nullptr);
   vkDestroyInstance(instance, nullptr);
 }

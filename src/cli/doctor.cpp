@@ -173,8 +173,9 @@ std::string check_vulkan(Findings& findings) {
     for (const auto& [device, lack] : gpus) {
       const std::string name = device.name + " (" + device.driver + ")";
       counted |= lack.empty() ? findings.works(name + ": times and counts")
-                              : findings.lacks(name + ": times only, because it lacks " + lack,
-                                               "use a newer driver", "partly");
+                              : findings.lacks(
+                                    fmt::format("{}: times only, because it lacks {}", name, lack),
+                                    "use a newer driver", "partly");
     }
   } catch (const base::Error& error) {
     traced = findings.lacks(error.what(), error.remedy());
