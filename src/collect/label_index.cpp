@@ -47,9 +47,9 @@ std::optional<store::Id> LabelIndex::add_command(std::uint64_t id, const store::
 }
 
 void LabelIndex::write(store::Writer& writer, store::Id process) {
-  for (auto label = labels_.rbegin(); label != labels_.rend(); ++label) {
-    if (label->parent && label->has_commands)
-      labels_[*label->parent].cover(label->row.start_ns, label->row.duration_ns);
+  for (std::size_t i = labels_.size(); i-- > 0;) {
+    if (const Label& label = labels_[i]; label.parent && label.has_commands)
+      labels_[*label.parent].cover(label.row.start_ns, label.row.duration_ns);
   }
   store::IntegerTable& rows = writer.integer_table(store::Range::kTable);
   for (Label& label : labels_) {

@@ -51,6 +51,7 @@ std::vector<VulkanGpu> load_vulkan() {
   std::vector<VkPhysicalDevice> gpus(count);
   list(instance, &count, gpus.data());
   std::vector<VulkanGpu> found;
+  found.reserve(count);
   for (std::uint32_t i = 0; i < count; ++i) found.push_back(describe(loader, gpus[i]));
   return found;
 }
