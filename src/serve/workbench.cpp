@@ -165,7 +165,11 @@ Response Workbench::analyze(const Request& request, const std::string& source) {
     throw base::Error("the code is too long for the page", "use `warpglass analyze`");
   if (analysis.ends_with("\n}\n"))
     return {Status::ok, kJson, with_messages(analysis, outcome.messages)};
-  outcome.messages += hint_for(outcome.messages, limits_);
+  const std::string hint = hint_for(outcome.messages, limits_);
+  // Clang takes our limit for a bug of its own, and its stack dump would bury the hint.
+  const std::size_t dump = outcome.messages.find("\nPLEASE submit a bug report");
+  if (!hint.empty() && dump != std::string::npos) outcome.messages.resize(dump);
+  outcome.messages += hint;
   return std::move(outcome).response(kJson);
 }
 

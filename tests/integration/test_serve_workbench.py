@@ -154,6 +154,7 @@ def test_a_compiler_has_a_limit_on_its_memory(warpglass):
     with served(warpglass, "--compile-memory", "128M") as server:
         reply = server.analyze(f"#define M0 1,\n{doubling}constant int all[] = {{M24}};\n{KERNEL}")
         assert reply.status == 422 and "may take 128 MiB" in reply.text, reply.text
+        assert "bug report" not in reply.text
         assert server.analyze(KERNEL).status == 200
 
 
