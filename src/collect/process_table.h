@@ -5,6 +5,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 namespace warpglass::collect {
 
@@ -14,5 +15,7 @@ bool is_alive(pid_t pid);
 pid_t parent_of(pid_t pid);
 // The names of this process's living children.
 std::map<pid_t, std::string> living_children();
+// A process and all below it, each parent before its children.
+std::vector<pid_t> family_of(pid_t pid);
 
 }  // namespace warpglass::collect

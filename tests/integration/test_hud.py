@@ -32,5 +32,5 @@ def test_the_hud_shows_the_frame_time_over_the_picture(vulkan):  # noqa: F811
         "monitor", *options, "--", *screen, "bash", "-c", SCRIPT, env=vulkan.env
     )
     assert re.match(r"Frame time .*\d.* ms\n+Frames", (warpglass.folder / "hud.txt").read_text())
-    assert complaints(run) == set()
+    assert complaints(run) == set() and "no picture" not in run.stderr
     assert min((warpglass.folder / "beside.pgm").read_bytes()[-4:]) > 40

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -102,3 +103,18 @@ def test_a_programs_figures_show_and_its_output_is_kept(terminal, tmp_path):
     terminal.press("q")
     terminal.shows("^first words\nstatus 7")
     assert ",kernel,,,shade(float*)," in (tmp_path / "a.csv").read_text()
+
+
+def test_quitting_ends_what_a_script_started(terminal):
+    terminal.start("--", "sh", "-c", "sleep 600 & echo child $!.; wait")
+    child = re.search(r"child (\d+)\.", terminal.shows(r"child \d+\."))[1]
+    terminal.press("q")
+    terminal.shows("status 143")
+
+    def has_ended():
+        try:
+            return ") Z " in Path(f"/proc/{child}/stat").read_text()
+        except OSError:
+            return True
+
+    eventually(has_ended)

@@ -11,6 +11,7 @@
 #include "cli/console.h"
 #include "cli/monitor/screen.h"
 #include "cli/monitor/watched_program.h"
+#include "collect/process_table.h"
 #include "collect/worker.h"
 #include "report/live/samples.h"
 #include "report/monitor_json.h"
@@ -111,6 +112,8 @@ class Watch {
     if (!program_ && failure_) throw base::Error(*failure_);
     if (!program_) return 0;
     program_->print_output();
+    if (!plan_.hud.empty() && !has_seen_frames_)
+      print_message("--hud had no picture to draw over: the program presented no Vulkan frames");
     if (failure_) print_message(*failure_);
     return *program_->status();
   }
@@ -120,6 +123,8 @@ class Watch {
     last_sample_ = Clock::now();
     monitor::Sample sample = monitor_.sample();
     if (program_) program_->complete(sample);
+    if (program_ && sample.program->readings.value(monitor::Metric::frames))
+      has_seen_frames_ = true;
     if (recorder_) record(sample);
     if (screen_) show(sample);
   }
@@ -163,7 +168,9 @@ class Watch {
   void quit() {
     is_over_ = !program_;
     if (!program_ || program_->status()) return;
-    kill(program_->pid(), std::exchange(was_asked_to_end_, true) ? SIGKILL : SIGTERM);
+    // A script that ends leaves its children running, and they are what uses the GPU.
+    const int signal = std::exchange(was_asked_to_end_, true) ? SIGKILL : SIGTERM;
+    for (const pid_t pid : collect::family_of(program_->pid())) kill(pid, signal);
   }
 
   const WatchPlan& plan_;
@@ -176,6 +183,7 @@ class Watch {
   Clock::time_point last_sample_;
   std::optional<std::string> failure_;
   bool has_keyboard_ = true;
+  bool has_seen_frames_ = false;
   bool is_over_ = false;
   bool was_asked_to_end_ = false;
 };
