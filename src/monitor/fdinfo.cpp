@@ -193,7 +193,8 @@ class Fdinfo : public Source {
   void settle(Device& device, const Device& sum) const {
     for (const ProcessUse& process : sum.processes) process_at(device, process.pid) = process;
     // Sysman's engines are the same ones by other names, and include all users' work.
-    if (!is_intel(device) || device.engines.empty()) {
+    const bool sums_engines = !is_intel(device) || device.engines.empty();
+    if (sums_engines) {
       for (const auto& [name, share] : sum.engines) add_engine(device.engines, name, share);
     }
     device.readings.explain(Metric::busy, sum.engines.empty()
@@ -201,6 +202,9 @@ class Fdinfo : public Source {
                                               : "it takes two samples of a process's counters");
     if (const std::size_t hidden = files_.hidden_processes()) {
       device.processes_note = fmt::format("only root can look at {} of the processes", hidden);
+      if (sums_engines)
+        device.processes_note +=
+            is_intel(device) ? ", so GPU busy omits them" : ", so engines omit them";
     }
   }
 

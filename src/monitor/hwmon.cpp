@@ -3,6 +3,11 @@
 #include "monitor/kernel_files.h"
 
 namespace warpglass::monitor {
+namespace {
+
+constexpr const char* kNoValue = "the sensor gave no value";
+
+}  // namespace
 
 Hwmon::Hwmon(std::string device_folder) : parent_(std::move(device_folder) + "hwmon/") {}
 
@@ -44,12 +49,15 @@ bool Hwmon::read(Readings& readings, double seconds) {
   if (folder_.empty() || !path_exists(folder_)) find_sensors();
   const auto sensor = [this](const std::string& path, double scale) {
     if (folder_.empty() || path.empty()) return FileNumber{{}, "hwmon has no such sensor"};
-    return read_number(path, scale);
+    // Firmware answers with 32 ones where it has no value, which would read as 4,295 W.
+    FileNumber number = read_number(path, scale);
+    const bool is_all_ones = number.value == UINT32_MAX * scale || number.value == -scale;
+    return is_all_ones ? FileNumber{{}, kNoValue} : number;
   };
   const auto set = [&](Metric metric, const FileNumber& number) {
     readings.set(metric, number.value, number.problem);
   };
-  const auto above_zero = [](FileNumber number, const char* meaning_of_zero) {
+  const auto unless_zero = [](FileNumber number, const char* meaning_of_zero) {
     return number.value == 0.0 ? FileNumber{{}, meaning_of_zero} : std::move(number);
   };
 
@@ -60,11 +68,11 @@ bool Hwmon::read(Readings& readings, double seconds) {
   } else if (!energy_.empty()) {
     set(Metric::power, energy);
   }
-  set(Metric::power, above_zero(sensor(power_, 1e-6), "the sensor gave no value"));
-  set(Metric::power_limit, above_zero(sensor(limit_, 1e-6), "no limit is set"));
-  set(Metric::temperature, sensor(temperature_, 1e-3));
+  set(Metric::power, unless_zero(sensor(power_, 1e-6), kNoValue));
+  set(Metric::power_limit, unless_zero(sensor(limit_, 1e-6), "no limit is set"));
+  set(Metric::temperature, unless_zero(sensor(temperature_, 1e-3), kNoValue));
   set(Metric::clock, sensor(clock_, 1e-6));
-  set(Metric::memory_clock, sensor(memory_clock_, 1e-6));
+  set(Metric::memory_clock, unless_zero(sensor(memory_clock_, 1e-6), kNoValue));
   return !folder_.empty();
 }
 

@@ -28,6 +28,16 @@ void settle_processes(Device& device, const std::string& proc) {
   });
 }
 
+void check_memory(Readings& readings) {
+  const std::optional<double> total = readings.value(Metric::memory_total);
+  if (total == 0.0) {
+    for (const Metric metric : {Metric::memory_used, Metric::memory_total})
+      readings.withdraw(metric, "the driver tells of no device memory");
+  } else if (total && readings.value(Metric::memory_used) > total) {
+    readings.withdraw(Metric::memory_used, "the driver gave more than the memory's size");
+  }
+}
+
 // For a card with no counter of its own.
 void sum_energy(Readings& readings, std::uint64_t interval_ns, double& joules) {
   const std::optional<double> watts = readings.value(Metric::power);
@@ -78,6 +88,7 @@ Sample Monitor::sample_at(std::uint64_t time_ns) {
   for (const auto& source : sources_) source->read(sample);
   for (Device& device : sample.devices) {
     if (const auto most = busiest(device.engines)) device.readings.set(Metric::busy, *most);
+    check_memory(device.readings);
     sum_energy(device.readings, sample.interval_ns, joules_[device.id]);
     settle_processes(device, proc_);
   }

@@ -25,6 +25,8 @@ class Readings {
   // The first reason stands.
   void explain(Metric metric, std::string_view reason);
   void set(Metric metric, std::optional<double> value, std::string_view reason_for_none);
+  // For a value that another one shows to be wrong.
+  void withdraw(Metric metric, std::string_view reason) { at(metric) = {{}, std::string(reason)}; }
 
  private:
   struct Reading {
@@ -65,6 +67,7 @@ struct Device {
   std::vector<Engine> engines;
   // Why the clocks are held down: "power", "thermal", ... Empty if they are not; none if unknown.
   std::optional<std::vector<std::string>> throttled_by;
+  std::string why_no_throttles = "the driver does not offer it";
   std::vector<ProcessUse> processes;  // The busiest first.
   std::string processes_note;         // Why that list may be incomplete.
   bool is_asleep = false;             // Then it is not read, which would wake it.

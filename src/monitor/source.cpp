@@ -40,6 +40,7 @@ void explain_all(Device& device, std::string_view reason) {
   for (const MetricInfo& info : all_metrics()) {
     if (info.scope == Scope::device) device.readings.explain(info.metric, reason);
   }
+  device.why_no_throttles = reason;
 }
 
 void add_engine(std::vector<Engine>& engines, const std::string& name,

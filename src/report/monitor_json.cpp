@@ -62,7 +62,7 @@ Json device_json(const monitor::Device& device) {
   json["sources"] = device.sources;
   add_readings(json, device.readings, Scope::device);
   json["throttled_by"] = or_null(device.throttled_by);
-  if (!device.throttled_by) json["unavailable"]["throttled_by"] = "the driver does not offer it";
+  if (!device.throttled_by) json["unavailable"]["throttled_by"] = device.why_no_throttles;
   json["engines"] = list_of(device.engines, engine_json);
   json["processes"] = list_of(device.processes, process_json);
   json["processes_note"] = or_null(device.processes_note);

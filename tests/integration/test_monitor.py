@@ -48,6 +48,13 @@ def test_without_a_terminal_it_prints_text(warpglass):
     assert re.search(r"=cmd.* 40 +0% +1.02 MB", text)
 
 
+def test_text_explains_whatever_was_asked_for_and_is_missing(warpglass):
+    text = warpglass.command("monitor", *QUICK, "--once", "--metrics", "clock,frame_time").stdout
+    assert text.startswith("AMD RX 7900 XTX")
+    assert "Throttling: the driver does not offer it" in text
+    assert "Frame time: it needs `monitor -- PROGRAM`" in text
+
+
 def test_recordings(warpglass, tmp_path):
     assert warpglass.command("monitor", *QUICK, "--count", 3, "-o", "a.jsonl").stdout == ""
     assert [each["devices"][0]["power_w"] for each in samples_in(tmp_path / "a.jsonl")] == [180] * 3
@@ -176,6 +183,7 @@ def test_the_hud_takes_a_list(warpglass, words):
     script = 'cd /; until grep -q MHz "$WARPGLASS_HUD"; do sleep 0.02; done; cat "$WARPGLASS_HUD"'
     done = warpglass.command("monitor", *QUICK, "-o", "a.csv", *words.split(), "sh", "-c", script)
     assert done.stdout.split() == ["GPU", "clock", "2500", "MHz", "Frames", "n/a"]
+    assert "--hud had no picture" in done.stderr
 
 
 def test_doctor_names_each_gpus_sources(warpglass):

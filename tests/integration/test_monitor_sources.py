@@ -190,9 +190,22 @@ def test_malformed_files_give_reasons(warpglass, root, content):
     assert sample["machine"]["cpu_percent"] is None
 
 
+@pytest.mark.parametrize("driver, words", [("xe", "GPU busy omits"), ("amdgpu", "engines omit")])
+def test_a_sum_that_lacks_other_users_says_so(warpglass, root, driver, words):
+    put(root / CARD, {"uevent": f"DRIVER={driver}"})
+    (root / "proc/6").mkdir(parents=True)
+    (root / "proc/6/fd").mkdir(mode=0)
+    without_rights = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.getuid() == 0)
+    monitor = [warpglass.program, "monitor", "--once", "--interval", 0.1, "--sysroot", root]
+    text = warpglass.plain(*without_rights, *monitor).stdout
+    (root / "proc/6/fd").rmdir()
+    assert f"only root can look at 1 of the processes, so {words} them" in text
+
+
 def test_a_sleeping_card_is_left_asleep(warpglass, root):
     put(root / CARD, {**AMD_CARD, "power/runtime_status": "suspended"})
-    assert "asleep" in once(warpglass)["devices"][0]["unavailable"]["power_w"]
+    reasons = once(warpglass)["devices"][0]["unavailable"]
+    assert "asleep" in reasons["power_w"] and "asleep" in reasons["throttled_by"]
 
 
 def test_nvml(warpglass, root):

@@ -37,6 +37,16 @@ void add_figure(ScreenLine& line, const Readings& readings, std::string_view lab
   }
 }
 
+// Of the figures that everyone looks for, those that would otherwise just be absent.
+std::string missing_figures(const Readings& readings) {
+  std::string labels;
+  for (const Metric metric : {Metric::busy, Metric::memory_used, Metric::power}) {
+    if (readings.value(metric)) continue;
+    labels.append(labels.empty() ? "" : ", ").append(monitor::info_of(metric).label);
+  }
+  return labels;
+}
+
 // The figure that a metric cannot pass, if one is known.
 std::optional<double> ceiling_of(Metric metric, const Readings& readings) {
   if (monitor::info_of(metric).unit == Unit::percent) return 100;
@@ -124,8 +134,7 @@ std::string Dashboard::reason_for(Metric metric) const {
   if (const Readings* readings = readings_for(sample_, metric, device())) {
     return printable(readings->reason(metric));
   }
-  return monitor::info_of(metric).scope == Scope::device ? "no GPU was found"
-                                                         : "it needs `monitor -- PROGRAM`";
+  return monitor::info_of(metric).scope == Scope::device ? "no GPU was found" : kNeedsProgram;
 }
 
 void Dashboard::add_machine(Lines& lines, const Terminal& terminal) const {
@@ -181,6 +190,9 @@ void Dashboard::add_devices(Lines& lines, std::size_t most) const {
     add_figure(line, each.readings, "", Metric::temperature);
     if (!each.engines.empty()) line.push_back({"  " + printable(describe_engines(each.engines))});
     if (!line.empty()) lines.push_back(std::move(line));
+    if (const std::string missing = missing_figures(each.readings); !missing.empty()) {
+      lines.push_back({{"  Unavailable: " + missing + " (m says why)", Style::faint}});
+    }
   }
 }
 
@@ -232,10 +244,11 @@ Dashboard::Lines Dashboard::chart(Metric metric, const Terminal& terminal,
     return lines;
   }
   double top = chart_top(values, width);
-  if (const auto ceiling = ceiling_of(metric, *readings); ceiling > 0.0) {
-    top = readings->value(metric) > ceiling ? top : *ceiling;
-  }
-  const std::string scale = "0 to " + format_reading(top, info.unit);
+  const std::optional<double> ceiling = ceiling_of(metric, *readings);
+  if (ceiling > 0.0 && readings->value(metric) <= ceiling) top = *ceiling;
+  const bool has_scale =
+      ceiling > 0.0 || std::ranges::any_of(values, [](const auto& value) { return value > 0.0; });
+  const std::string scale = has_scale ? "0 to " + format_reading(top, info.unit) : "";
   const std::size_t scale_width = title.size() + 2 + scale.size() <= width ? scale.size() : 0;
   lines.push_back({{padded(title, width - scale_width), Style::bold},
                    {scale.substr(0, scale_width), Style::faint}});
@@ -245,9 +258,10 @@ Dashboard::Lines Dashboard::chart(Metric metric, const Terminal& terminal,
   return lines;
 }
 
-void Dashboard::add_charts(Lines& lines, const Terminal& terminal, std::size_t room) const {
+std::size_t Dashboard::add_charts(Lines& lines, const Terminal& terminal, std::size_t room) const {
   MetricList metrics = charted();
-  if (metrics.empty() || room == 0) return;
+  std::size_t left_out = metrics.size();
+  if (metrics.empty() || room == 0) return left_out;
   // The fewest columns, and so the longest history, that leave each chart a fair height.
   const std::size_t most_columns =
       std::max<std::size_t>(1, (terminal.width + kGutter) / (kNarrowestChart + kGutter));
@@ -268,6 +282,7 @@ void Dashboard::add_charts(Lines& lines, const Terminal& terminal, std::size_t r
     Lines band(height);
     for (std::size_t index = first; index < std::min(first + columns, metrics.size()); ++index) {
       const Lines drawn = chart(metrics[index], cell, height);
+      --left_out;
       for (std::size_t row = 0; row < height; ++row) {
         if (index > first) band[row].push_back({std::string(kGutter, ' ')});
         band[row].insert(band[row].end(), drawn[row].begin(), drawn[row].end());
@@ -276,6 +291,7 @@ void Dashboard::add_charts(Lines& lines, const Terminal& terminal, std::size_t r
     lines.insert(lines.end(), band.begin(), band.end());
     room -= height;
   }
+  return left_out;
 }
 
 void Dashboard::add_chooser(Lines& lines, std::size_t room) const {
@@ -306,23 +322,29 @@ std::vector<ScreenLine> Dashboard::lines(const Terminal& terminal, std::size_t h
   }
   const std::size_t body_end = height - (has_frame ? 1 : 0);
   const auto room = [&] { return body_end - std::min(body_end, lines.size()); };
+  std::size_t charts_left_out = 0;
   if (cursor_) {
     add_chooser(lines, room());
   } else {
     add_machine(lines, terminal);
     add_devices(lines, height / 3);
-    const Lines below = tables(terminal, charted().empty() ? room() : room() * 2 / 5);
-    add_charts(lines, terminal, room() - std::min(room(), below.size()));
-    lines.insert(lines.end(), below.begin(), below.end());
-    if (device() != nullptr && !device()->processes_note.empty()) {
-      lines.push_back({{"Processes: " + printable(device()->processes_note), Style::faint}});
+    Lines below = tables(terminal, charted().empty() ? room() : room() * 2 / 5);
+    if (has_frame && device() != nullptr && !device()->processes_note.empty()) {
+      below.push_back({{"Processes: " + printable(device()->processes_note), Style::faint}});
     }
+    charts_left_out = add_charts(lines, terminal, room() - std::min(room(), below.size()));
+    lines.insert(lines.end(), below.begin(), below.end());
   }
   lines.resize(body_end);
   if (!has_frame) return lines;
   std::string keys = cursor_ ? "up/down move  space choose  m back" : "m metrics  p pause";
   if (sample_.devices.size() > 1) keys += "  tab next GPU";
   lines.push_back({{keys + (sample_.program ? "  q end the program" : "  q quit"), Style::faint}});
+  if (charts_left_out > 0) {
+    lines.back().push_back({fmt::format("  no room for {} more", charts_left_out) +
+                                (charts_left_out == 1 ? " chart" : " charts"),
+                            chosen_ ? Style::warning : Style::faint});
+  }
   return lines;
 }
 

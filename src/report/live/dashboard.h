@@ -22,7 +22,9 @@ class Dashboard {
   Dashboard(std::string title, MetricList metrics);
 
   void add(const monitor::Sample& sample);
-  void set_program_output(std::vector<std::string> last_lines) { output_ = std::move(last_lines); }
+  void set_program_output(std::vector<std::string> last_lines) {
+    if (!is_paused_) output_ = std::move(last_lines);
+  }
   void press(Key key);
   // At most `height` lines. The screen must cut those that are wider than it.
   std::vector<ScreenLine> lines(const Terminal& terminal, std::size_t height) const;
@@ -39,7 +41,8 @@ class Dashboard {
   void add_devices(Lines& lines, std::size_t most) const;
   Lines tables(const Terminal& terminal, std::size_t room) const;
   Lines chart(monitor::Metric metric, const Terminal& terminal, std::size_t height) const;
-  void add_charts(Lines& lines, const Terminal& terminal, std::size_t room) const;
+  // Returns how many did not fit.
+  std::size_t add_charts(Lines& lines, const Terminal& terminal, std::size_t room) const;
   void add_chooser(Lines& lines, std::size_t room) const;
 
   std::string title_;

@@ -38,6 +38,11 @@ bool is_of_program(const monitor::Sample& sample, const monitor::ProcessUse& pro
   return sample.program && std::ranges::count(sample.program->pids, process.pid) > 0;
 }
 
+// A table that is cut says so.
+std::string title_of(const std::string& title, std::size_t shown, std::size_t all) {
+  return shown == all ? title : title + ": " + std::to_string(shown) + " of " + std::to_string(all);
+}
+
 }  // namespace
 
 MetricList parse_metrics(std::string_view names) {
@@ -123,7 +128,8 @@ void add_process_table(Page& page, const monitor::Sample& sample, const monitor:
                     describe_engines(process.engines)});
   }
   if (rows.empty()) return;
-  page.table({{"Processes", Column::Fit::elastic},
+  const std::string title = title_of("Processes", rows.size(), device.processes.size());
+  page.table({{title, Column::Fit::elastic},
               {"pid"},
               {"busy"},
               {"memory"},

@@ -11,6 +11,8 @@ namespace warpglass::report {
 
 using MetricList = std::vector<monitor::Metric>;
 
+constexpr const char* kNeedsProgram = "it needs `monitor -- PROGRAM`";
+
 // From names with commas between. A name may leave out its unit. Throws base::Error.
 MetricList parse_metrics(std::string_view names);
 

@@ -38,20 +38,28 @@ void add_values(Page& page, const Readings& readings, Scope scope, const MetricL
   }
 }
 
+bool has_any(const MetricList& metrics, Scope scope) {
+  return std::ranges::any_of(metrics,
+                             [&](Metric each) { return monitor::info_of(each).scope == scope; });
+}
+
 // Metrics that lack a value for the same reason share a line.
-void add_reasons(Page& page, const Readings& readings, Scope scope, const MetricList& metrics) {
+void add_reasons(Page& page, const Readings& readings, Scope scope, const MetricList& metrics,
+                 std::string_view why_no_throttles = {}) {
   std::vector<std::pair<std::string_view, std::string>> groups;
-  for (const Metric metric : metrics) {
-    const monitor::MetricInfo& info = monitor::info_of(metric);
-    if (info.scope != scope || readings.value(metric)) continue;
-    const std::string_view reason = readings.reason(metric);
+  const auto add = [&](std::string_view label, std::string_view reason) {
     const auto group = std::ranges::find(groups, reason, &decltype(groups)::value_type::first);
     if (group == groups.end()) {
-      groups.emplace_back(reason, info.label);
+      groups.emplace_back(reason, label);
     } else {
-      group->second.append(", ").append(info.label);
+      group->second.append(", ").append(label);
     }
+  };
+  for (const Metric metric : metrics) {
+    const monitor::MetricInfo& info = monitor::info_of(metric);
+    if (info.scope == scope && !readings.value(metric)) add(info.label, readings.reason(metric));
   }
+  if (!why_no_throttles.empty()) add("Throttling", why_no_throttles);
   for (const auto& [reason, labels] : groups) {
     page.paragraph(label_cell("Unavailable"), fmt::format("{}: {}", labels, reason), Style::faint,
                    kEvery);
@@ -70,7 +78,10 @@ void add_device(Page& page, const monitor::Sample& sample, const monitor::Device
     page.line(label_cell("Throttled by") +
               (device.throttled_by->empty() ? "nothing" : describe_throttles(device)));
   }
-  add_reasons(page, device.readings, Scope::device, metrics);
+  const bool lacks_throttles =
+      !device.throttled_by && std::ranges::count(metrics, Metric::clock) > 0;
+  add_reasons(page, device.readings, Scope::device, metrics,
+              lacks_throttles ? device.why_no_throttles : "");
   add_process_table(page, sample, device, kEvery);
   if (!device.processes_note.empty()) page.aside("Processes: " + device.processes_note, "  ");
 }
@@ -122,7 +133,7 @@ std::string sample_text(const monitor::Sample& sample, const MetricList& metrics
                         const Terminal& terminal) {
   const MetricList shown = or_all(metrics);
   Page page(terminal);
-  page.heading("Machine");
+  if (has_any(shown, Scope::machine)) page.heading("Machine");
   add_values(page, sample.machine, Scope::machine, shown);
   if (std::ranges::count(shown, Metric::cpu) > 0 && !sample.cpu_cores.empty()) {
     std::string loads;
@@ -140,6 +151,12 @@ std::string sample_text(const monitor::Sample& sample, const MetricList& metrics
     add_values(page, sample.program->readings, Scope::program, shown);
     add_reasons(page, sample.program->readings, Scope::program, shown);
     add_live_kernel_table(page, *sample.program, kEvery);
+  } else if (has_any(metrics, Scope::program)) {
+    Readings none;
+    for (const Metric metric : metrics) none.explain(metric, kNeedsProgram);
+    page.gap();
+    page.heading("Program");
+    add_reasons(page, none, Scope::program, metrics);
   }
   if (sample.devices.empty()) {
     page.gap();

@@ -182,12 +182,76 @@ TEST_F(Tree, ProcessesAndCardsMayVanish) {
   EXPECT_EQ(next().devices.at(0).driver, "amdgpu");
 }
 
+TEST_F(Tree, SensorsWithoutAValueGiveNoFigure) {
+  put_card("amdgpu");
+  const std::string hwmon = kCard + std::string("hwmon/hwmon0/");
+  put(hwmon + "freq2_label", "mclk");
+  for (const std::string content : {"50000", "4294967295", "-1", "0"}) {
+    for (const char* file : {"power1_average", "power1_cap", "temp1_input", "freq2_input"})
+      put(hwmon + file, content);
+    next();
+    for (const Metric metric :
+         {Metric::power, Metric::power_limit, Metric::temperature, Metric::memory_clock})
+      EXPECT_EQ(reason(metric).empty(), content == "50000") << content << info_of(metric).name;
+  }
+}
+
+TEST_F(Tree, NoMoreMemoryIsUsedThanThereIs) {
+  put_card("amdgpu");
+  const auto read = [&](const char* used, const char* total) {
+    put(kCard + std::string("mem_info_vram_used"), used);
+    put(kCard + std::string("mem_info_vram_total"), total);
+    next();
+    return std::pair(value(Metric::memory_used), value(Metric::memory_total));
+  };
+  EXPECT_EQ(read("800", "800"), std::pair(800.0, 800.0));
+  EXPECT_EQ(read("9000", "800"), std::pair(-1.0, 800.0));
+  EXPECT_EQ(read("0", "0"), std::pair(-1.0, -1.0));
+}
+
 TEST(Chart, ScrollsToTheLeftAndTellsZeroFromNone) {
   const report::Series values{9, 100, 50, 0, std::nullopt, 75};
   const std::vector<std::string> expected{"█   ▄", "██_ █"};
   EXPECT_EQ(report::chart_rows(values, 100, 5, 2, true), expected);
   EXPECT_EQ(report::chart_rows(values, 100, 7, 1, false).at(0), " .#:_ :");
   EXPECT_EQ(report::chart_top(values, 4), 75);
+}
+
+std::string screen_of(const report::Dashboard& dashboard, std::size_t height) {
+  std::string text;
+  for (const report::ScreenLine& line : dashboard.lines({.width = 80}, height)) {
+    for (const report::StyledText& part : line) text += part.text;
+    text += '\n';
+  }
+  return text;
+}
+
+TEST(Dashboard, SaysWhatItLeavesOut) {
+  Sample sample;
+  Device& gpu = sample.devices.emplace_back(Device{.id = "a", .processes_note = "some are hidden"});
+  gpu.processes.resize(30);
+  gpu.readings.set(Metric::clock, 0);
+  gpu.readings.set(Metric::memory_used, 5);
+  report::Dashboard dashboard(
+      "title", report::parse_metrics("clock,busy,power,tensor,cpu,energy,occupancy"));
+  dashboard.add(sample);
+  const std::string small = screen_of(dashboard, 15);
+  for (const char* words : {"Unavailable: GPU busy, GPU power (m says why)", "Processes: 2 of 30",
+                            "some are hidden", "no room for 3 more charts", "GPU clock 0 MHz"}) {
+    EXPECT_NE(small.find(words), std::string::npos) << words << " in\n" << small;
+  }
+  EXPECT_EQ(small.find("0 to 1 MHz"), std::string::npos);
+  const std::string large = screen_of(dashboard, 100);
+  EXPECT_EQ(large.find("no room"), std::string::npos);
+  EXPECT_EQ(large.find("of 30"), std::string::npos);
+}
+
+TEST(Dashboard, PauseHoldsTheProgramsOutputToo) {
+  report::Dashboard dashboard("title", {});
+  dashboard.set_program_output({"before"});
+  dashboard.press(report::Key::pause);
+  dashboard.set_program_output({"after"});
+  EXPECT_NE(screen_of(dashboard, 24).find("before"), std::string::npos);
 }
 
 TEST(Dashboard, FitsEverySizeOfTerminal) {

@@ -120,7 +120,7 @@ function Processes({ device }: { device: Device }) {
         rows={device.processes}
         first={6}
         columns={[
-          { title: "Name", kind: "name", value: ({ name }) => name ?? "(hidden)" },
+          { title: "Name", kind: "name", value: ({ name }) => name ?? "(unseen)" },
           { title: "PID", value: ({ pid }) => pid },
           {
             title: "Busy",
