@@ -104,6 +104,15 @@ def test_bad_input(warpglass, words, cause):
     assert cause in refusal(warpglass, "monitor", *words.split())
 
 
+def test_a_recording_is_replaced_only_once_the_program_has_started(warpglass):
+    recording = warpglass.folder / "a.csv"
+    recording.write_text("earlier\n" * 10_000)
+    warpglass.command("monitor", "-o", "a.csv", "--", "no-such-program", check=False)
+    assert recording.read_text().count("earlier") == 10_000
+    warpglass.command("monitor", "-o", "a.csv", "--", "true")
+    assert "earlier" not in recording.read_text()
+
+
 @pytest.mark.parametrize("ending", ["signal", "reader"])
 def test_it_ends_quietly(warpglass, ending):
     words = [warpglass.program, "monitor", *map(str, QUICK), "--format", "json"]

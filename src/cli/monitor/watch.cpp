@@ -31,10 +31,15 @@ class Recorder {
  public:
   explicit Recorder(const WatchPlan& plan)
       : plan_(plan), name_(plan.output.value_or("the output")) {
-    file_ = base::Descriptor(
-        plan.output ? open(name_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
-                    : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
+    file_ = base::Descriptor(plan.output ? open(name_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)
+                                         : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
     if (!file_) throw base::system_error("cannot write " + name_);
+  }
+
+  // Not before the program has started, so that a slip in its name costs no earlier recording.
+  void empty_file() const {
+    if (plan_.output && ftruncate(file_.get(), 0) != 0 && errno != EINVAL)
+      throw base::system_error("cannot write " + name_);
   }
 
   // False once nobody reads. Throws base::Error for any other failure.
@@ -88,6 +93,7 @@ class Watch {
     if (!plan.output && !screen_) recorder_.emplace(plan);
     if (!plan.command.empty())
       program_.emplace(plan.command, plan.hud, screen_ != nullptr, signals_);
+    if (recorder_) recorder_->empty_file();
     if (screen_) show(first);
   }
 

@@ -21,9 +21,9 @@ bool has_fault(std::string_view name) {
 
 template <typename Info>
 auto next_link(const void* chain, VkStructureType type) {
-  auto* info = static_cast<Info*>(const_cast<void*>(chain));
+  auto* info = const_cast<Info*>(static_cast<const Info*>(chain));
   while (info->sType != type || info->function != VK_LAYER_LINK_INFO)
-    info = static_cast<Info*>(const_cast<void*>(info->pNext));
+    info = const_cast<Info*>(static_cast<const Info*>(info->pNext));
   const auto* link = info->u.pLayerInfo;
   info->u.pLayerInfo = link->pNext;
   return link;

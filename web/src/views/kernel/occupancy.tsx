@@ -166,13 +166,17 @@ export function OccupancyCards(props: {
           >
             {share(occupancy.theoretical_occupancy / 100)}
           </Stat>
-          <Stat term="device_occupancy" label="Device, at its peak">
-            {share(occupancy.peak_occupancy / 100)}
-          </Stat>
-          <Stat term="device_occupancy" label="Device, on average">
-            {share(occupancy.average_occupancy / 100)}
-          </Stat>
-          <Stat term="waves">{amount(occupancy.waves?.count)}</Stat>
+          {occupancy.waves && (
+            <>
+              <Stat term="device_occupancy" label="Device, at its peak">
+                {share(occupancy.peak_occupancy / 100)}
+              </Stat>
+              <Stat term="device_occupancy" label="Device, on average">
+                {share(occupancy.average_occupancy / 100)}
+              </Stat>
+              <Stat term="waves">{amount(occupancy.waves.count)}</Stat>
+            </>
+          )}
           <Stat term="registers" note={props.registersOf ?? "a lane"}>
             {exact(occupancy.registers)}
           </Stat>
