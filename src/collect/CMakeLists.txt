@@ -37,6 +37,7 @@ warpglass_library(
   launch_notes.cpp
   live_runs.cpp
   name_catalog.cpp
+  level_zero_devices.cpp
   level_zero_drivers.cpp
   opencl_loaders.cpp
   origin_index.cpp

@@ -52,6 +52,7 @@ struct VulkanGpu {
 OpenClDriver probe_opencl();
 CudaDriver probe_cuda();
 std::vector<VulkanGpu> probe_vulkan();
+std::vector<MachineDevice> probe_level_zero();
 
 // The likely causes of a run in which no work reached a device.
 std::vector<store::Notice> explain_idle_run(bool made_calls);

@@ -228,6 +228,14 @@ def test_only_a_window_is_recorded(ze):
     assert launches(server.report()) == {"saxpy": (4, 2)}
 
 
+def test_its_device_is_listed_and_can_be_chosen(ze):
+    listed = json.loads(ze.warpglass.command("devices", "--format", "json").stdout)["devices"]
+    assert [each["name"] for each in listed if each["api"] == "level_zero"] == ["Test device"]
+    profile = ze.profile("immediate", options=["--device", "test device", "-t", "trace"])
+    assert profile.kernels
+    assert "--device" not in notices(profile)
+
+
 def test_another_device_is_left_out(ze):
     command = ["env", "WARPGLASS_DEVICE=GPU-other", *ze.command("immediate", "reused")]
     profile = ze.warpglass.profile(*command)

@@ -82,11 +82,17 @@ DeviceList list_measurable_devices() {
 
 DeviceList list_devices() {
   DeviceList list = list_measurable_devices();
+  const auto add_if_new = [&](const MachineDevice& device) {
+    const auto is_it = [&](const auto& each) { return each.device.key == device.key; };
+    if (std::ranges::none_of(list.entries, is_it)) list.add(device);
+  };
   try {
-    for (const VulkanGpu& gpu : probe_vulkan()) {
-      const auto is_it = [&](const auto& each) { return each.device.key == gpu.device.key; };
-      if (std::ranges::none_of(list.entries, is_it)) list.add(gpu.device);
-    }
+    for (const MachineDevice& device : probe_level_zero()) add_if_new(device);
+  } catch (const base::Error& error) {
+    list.failures.push_back(std::string("Level Zero's devices cannot be listed: ") + error.what());
+  }
+  try {
+    for (const VulkanGpu& gpu : probe_vulkan()) add_if_new(gpu.device);
   } catch (const base::Error&) {  // NOLINT(bugprone-empty-catch): most machines need no Vulkan.
   }
   return list;

@@ -26,7 +26,7 @@ struct DeviceList {
 
 // CUDA's come first, so that their numbers are CUDA's own.
 DeviceList list_measurable_devices();
-// Those, and then the devices that only Vulkan shows.
+// Those, and then the devices that only Level Zero or Vulkan shows.
 DeviceList list_devices();
 
 }  // namespace warpglass::collect
