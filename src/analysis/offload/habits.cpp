@@ -20,7 +20,7 @@ void Habits::add_call(const store::Activity& call) {
 
 void Habits::add_wait(const store::Activity& call) {
   ++offload_.waits;
-  if (has_launched_ && !has_copied_) {
+  if (sees_reads_ && has_launched_ && !has_copied_) {
     wait_ = {call.call_end_ns - call.call_start_ns, sweep_.idle_clock(),
              sweep_.times()[Phase::warpglass]};
   }

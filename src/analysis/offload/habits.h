@@ -11,7 +11,9 @@ namespace warpglass::analysis {
 // Takes the process's activities in order, each once `sweep` has advanced to it.
 class Habits {
  public:
-  Habits(const Sweep& sweep, Offload& offload) : sweep_(sweep), offload_(offload) {}
+  // Without `sees_reads`, the host may have used any wait to read or refill mapped memory.
+  Habits(const Sweep& sweep, Offload& offload, bool sees_reads)
+      : sweep_(sweep), offload_(offload), sees_reads_(sees_reads) {}
 
   void add_call(const store::Activity& call);
   void add_copy(const store::Activity& copy);
@@ -32,6 +34,7 @@ class Habits {
 
   const Sweep& sweep_;
   Offload& offload_;
+  bool sees_reads_;
   std::vector<bool> launched_;  // By kernel.
   std::optional<std::size_t> last_kernel_;
   std::set<std::uint64_t> allocated_sizes_;

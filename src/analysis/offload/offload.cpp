@@ -137,7 +137,9 @@ class RunScan {
   // Leaves out the second pass, which gives only counts.
   void read_places(std::size_t run, const Summary& summary) {
     reader_.for_each<store::Process>([this](const store::Process& row) {
-      if (row.pass == 1) processes_.emplace(row.id, Process{{whole_, offload_}, row.api == "cuda"});
+      if (row.pass == 1)
+        processes_.emplace(row.id,
+                           Process{{whole_, offload_, row.api != "vulkan"}, row.api == "cuda"});
     });
     std::map<Id, std::size_t> used;
     for (std::size_t i = 0; i < summary.devices.size(); ++i) {
