@@ -3,6 +3,7 @@
 #include "compile/opencl_compiler.h"
 #include "isa/spirv/binary.h"
 #include "isa/spirv/normalize.h"
+#include "isa/spirv/shader/newer_hints.h"
 
 namespace warpglass::engine {
 
@@ -13,7 +14,8 @@ Listings list_opencl_twin(const std::string& original_code, const wire::TwinCode
   if (twin.format == wire::CodeFormat::spir) {
     return {compile::list_spir(compile::to_spir(original)), compile::list_spir(twin.code), ".ll"};
   }
-  return {isa::spirv::disassemble(original), isa::spirv::disassemble(twin.code), ".spvasm"};
+  return {isa::spirv::disassemble(original),
+          isa::spirv::disassemble(isa::spirv::NewerHints().take_from(twin.code)), ".spvasm"};
 }
 
 }  // namespace warpglass::engine

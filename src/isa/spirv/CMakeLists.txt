@@ -21,6 +21,7 @@ warpglass_library(
   shader/buffer_finder.cpp
   shader/depth_test.cpp
   shader/flush.cpp
+  shader/newer_hints.cpp
   shader/shader_rewriter.cpp
   type_layout.cpp
   values.cpp

@@ -219,7 +219,8 @@ void list_interface(Module& module) {
   }
 }
 
-void normalize_shader(Module& module, const std::string& entry, std::uint32_t execution_model) {
+void normalize_shader(Module& module, const std::string& entry, std::uint32_t execution_model,
+                      std::vector<Id> roots) {
   // Mesh shaders have one model in NVIDIA's extension and another in the common one.
   constexpr std::uint32_t kToCommonMeshModel = 97;
   std::erase_if(module.entry_points, [&](const Op& op) {
@@ -229,7 +230,7 @@ void normalize_shader(Module& module, const std::string& entry, std::uint32_t ex
   });
   keep_entry_point(module, entry);
   expand_decoration_groups(module);
-  std::vector<Id> roots = module.entry_points[0].uses;
+  roots.insert(roots.end(), module.entry_points[0].uses.begin(), module.entry_points[0].uses.end());
   for (const Op& op : module.decorations) {
     if (op.code == spv::OpDecorate && op.operands[1] == spv::DecorationBuiltIn &&
         op.operands[2] == spv::BuiltInWorkgroupSize) {

@@ -13,8 +13,9 @@ namespace warpglass::isa::spirv {
 void normalize(Module& module, const std::string& kernel);
 
 // Cuts a shader's module down to one entry point, the functions that it calls, and the variables
-// that they or its interface use. Blocks stay as they are. Throws base::Error.
-void normalize_shader(Module& module, const std::string& entry, std::uint32_t execution_model);
+// that they, its interface or `roots` use. Blocks stay as they are. Throws base::Error.
+void normalize_shader(Module& module, const std::string& entry, std::uint32_t execution_model,
+                      std::vector<Id> roots);
 
 // Makes the entry point list the module's variables, as its SPIR-V version demands.
 void list_interface(Module& module);

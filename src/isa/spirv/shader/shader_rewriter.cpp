@@ -54,22 +54,29 @@ void call_before_ends(Builder& builder, Id finish, Id flush, Id is_counted) {
 
 ShaderRewriter::ShaderRewriter(const wire::VulkanShader& shader, const std::string& name,
                                const SourceReader& read_source)
-    : code_(specialize(shader.code, shader.constants)),
+    : code_(hints_.take_from(specialize(shader.code, shader.constants))),
       entry_(shader.entry),
       stage_(shader.stage),
       target_(shader.target) {
   const Words binary = to_words(code_);
-  module_ = parse(binary);
-  validate(serialize(module_), "the shader");
+  try {
+    module_ = parse(binary);
+    validate(serialize(module_), "the shader");
+  } catch (const base::Error& error) {
+    throw base::Error(
+        error.what(),
+        "check it with spirv-val; if a recent one takes it, build Warpglass with that "
+        "version of SPIRV-Tools");
+  }
   if (!module_.is_shader()) throw base::Error("its module is no shader");
-  normalize_shader(module_, entry_, wire::facts_of(stage_).execution_model);
+  normalize_shader(module_, entry_, wire::facts_of(stage_).execution_model, hints_.uses());
   decoded_ = decode(module_, LineTable(binary), read_source);
   decoded_.kernel.name = name;
   decoded_.kernel.has_clock = target_.has_clock;
 }
 
 std::string ShaderRewriter::target() const {
-  return wire::encode(target_) + wire::encode(stage_) + entry_;
+  return wire::encode(target_) + wire::encode(stage_) + entry_ + hints_.bytes();
 }
 
 wire::TwinCode ShaderRewriter::rewrite(std::span<const Counter> counters,
@@ -132,8 +139,9 @@ wire::TwinCode ShaderRewriter::rewrite(std::span<const Counter> counters,
 
   builder.finish();
   list_interface(module);
+  validate(serialize(module), "the shader with our probes");
+  hints_.put_into(module);
   twin.code = serialize(module);
-  validate(twin.code, "the shader with our probes");
   return twin;
 }
 

@@ -5,6 +5,7 @@
 
 #include "isa/rewriter.h"
 #include "isa/spirv/decode.h"
+#include "isa/spirv/shader/newer_hints.h"
 
 namespace warpglass::isa::spirv {
 
@@ -25,6 +26,7 @@ class ShaderRewriter : public Rewriter {
                          const Recording& recording) const override;
 
  private:
+  NewerHints hints_;
   std::string code_;
   std::string entry_;
   wire::Stage stage_;
