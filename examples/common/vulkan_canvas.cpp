@@ -165,6 +165,9 @@ VkPipeline Canvas::pipeline(const Style& style) {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
       .attachmentCount = 1,
       .pAttachments = &opaque};
+  const VkPipelineDynamicStateCreateInfo dynamic{
+      VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO, nullptr, 0,
+      static_cast<std::uint32_t>(style.dynamic.size()), style.dynamic.data()};
   const VkGraphicsPipelineCreateInfo info{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                                           nullptr,
                                           0,
@@ -178,7 +181,7 @@ VkPipeline Canvas::pipeline(const Style& style) {
                                           &samples,
                                           &depth,
                                           &blend,
-                                          nullptr,
+                                          &dynamic,
                                           style.layout,
                                           pass_};
   return style.in_libraries ? build_in_libraries(gpu_, info) : build(gpu_, info);

@@ -11,6 +11,7 @@ class Canvas {
     VkPipelineLayout layout = nullptr;
     std::vector<std::string> shaders;  // Each name ends in its stage.
     bool in_libraries = false;
+    std::vector<VkDynamicState> dynamic;
   };
 
   Canvas(Gpu& gpu, std::uint32_t width, std::uint32_t height, std::uint32_t views = 1);

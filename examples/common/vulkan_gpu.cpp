@@ -14,7 +14,7 @@ void check(VkResult status, const std::string& action) {
     throw std::runtime_error("cannot " + action + ": Vulkan error " + std::to_string(status));
 }
 
-Gpu::Gpu() {
+Gpu::Gpu(const char* extension, void* its_features) {
   const VkApplicationInfo program{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                   .apiVersion = VK_API_VERSION_1_3};
   const char* labels = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
@@ -24,7 +24,7 @@ Gpu::Gpu() {
                                   .ppEnabledExtensionNames = &labels};
   check(vkCreateInstance(&info, nullptr, &instance), "find a Vulkan driver");
   choose_device();
-  open_device();
+  open_device(extension, its_features);
   vkGetDeviceQueue(device, 0, 0, &queue);
   pool_ = make(vkCreateCommandPool, vkDestroyCommandPool,
                {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
@@ -56,7 +56,7 @@ void Gpu::choose_device() {
   if (physical == nullptr) throw std::runtime_error("no device has Vulkan 1.3");
 }
 
-void Gpu::open_device() {
+void Gpu::open_device(const char* extension, void* its_features) {
   std::uint32_t count = 0;
   vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, nullptr);
   std::vector<VkExtensionProperties> offered(count);
@@ -92,6 +92,10 @@ void Gpu::open_device() {
   chain(VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME, libraries);
   chain(VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME, scenes);
   chain(VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME, rays);
+  if (extension != nullptr && add(extension)) {
+    static_cast<VkBaseOutStructure*>(its_features)->pNext =
+        static_cast<VkBaseOutStructure*>(std::exchange(all.pNext, its_features));
+  }
   vkGetPhysicalDeviceFeatures2(physical, &all);
   // These cost time, or need more extensions.
   all.features.robustBufferAccess = newest.robustImageAccess =

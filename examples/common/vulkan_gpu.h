@@ -22,7 +22,8 @@ struct Buffer {
 // A device of Vulkan 1.3 with all its features on, and one queue.
 class Gpu {
  public:
-  Gpu();
+  // It also turns on that extension, with all of these features, if the device has it.
+  explicit Gpu(const char* extension = nullptr, void* its_features = nullptr);
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;
   ~Gpu();
@@ -70,7 +71,7 @@ class Gpu {
 
  private:
   void choose_device();
-  void open_device();
+  void open_device(const char* extension, void* its_features);
 
   std::vector<const char*> extensions_;
   VkCommandPool pool_ = nullptr;

@@ -13,6 +13,7 @@
 #include "engine/opencl_listings.h"
 #include "engine/twin.h"
 #include "wire/archive.h"
+#include "wire/driver_listing.h"
 
 namespace warpglass::collect {
 namespace {
@@ -25,6 +26,12 @@ constexpr std::chrono::minutes kLongestListing{5};
 // A kept twin's file is named STEM.TWIN.dump.
 fs::path kept_path(const SpoolFolder& folder, const std::string& stem, std::uint64_t twin) {
   return folder.path() / fmt::format("{}.{:016x}{}", stem, twin, kKeptExtension);
+}
+
+std::string stem_of(const std::string& kernel, std::uint64_t code_hash) {
+  constexpr std::size_t kLongestName = 60;
+  const std::string name = base::short_name(base::demangled(kernel), kLongestName);
+  return fmt::format("{}-{:016x}", plain_file_name(name), kernel_hash(kernel, code_hash));
 }
 
 std::string stem_of(const fs::path& kept) {
@@ -45,11 +52,11 @@ void write_listings(const SpoolFolder& folder, const fs::path& kept, const std::
   base::write_file(stem + ".after" + listings.extension, listings.twin);
 }
 
-std::set<fs::path> kept_twins(const SpoolFolder& folder) {
+std::set<fs::path> kept_files(const SpoolFolder& folder, const char* extension) {
   std::set<fs::path> kept;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder.path(), ignored)) {
-    if (entry.path().extension() == kKeptExtension) kept.insert(entry);
+    if (entry.path().extension() == extension) kept.insert(entry);
   }
   return kept;
 }
@@ -59,8 +66,25 @@ void remove_earlier_listings(const fs::path& home) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(home, ignored)) {
     const fs::path side = entry.path().stem().extension();
-    if (side == ".before" || side == ".after") fs::remove(entry, ignored);
+    if (side == ".before" || side == ".after" || side == ".driver") fs::remove(entry, ignored);
   }
+}
+
+// A shader has one for each pipeline that it is in.
+void write_drivers_listings(const SpoolFolder& folder, const fs::path& home, Catalog& catalog) try {
+  std::map<std::string, std::set<std::string>> texts;
+  for (const fs::path& kept : kept_files(folder, wire::kListingExtension)) {
+    const auto listing = wire::decode<wire::DriverListing>(base::read_file(kept));
+    const std::string stem = stem_of(listing.kernel, listing.code_hash);
+    if (!texts[stem].insert(listing.text).second) continue;
+    const std::size_t nth = texts[stem].size();
+    base::write_file(home / (stem + (nth > 1 ? fmt::format("-{}", nth) : "") + ".driver.txt"),
+                     listing.text);
+  }
+} catch (const base::Error& error) {
+  catalog.notice({"isa_dump_failed",
+                  std::string("--dump-isa leaves out the driver's code: ") + error.what(),
+                  error.remedy()});
 }
 
 // Returns whether the worker wrote its listings.
@@ -77,10 +101,7 @@ bool conclude(Worker& worker, Catalog& catalog) try {
 
 void keep_for_dump(const wire::TwinRequest& request, const wire::TwinReply& reply,
                    const SpoolFolder& folder) {
-  constexpr std::size_t kLongestName = 60;
-  const std::string name = base::short_name(base::demangled(request.kernel), kLongestName);
-  const std::string stem = fmt::format("{}-{:016x}", plain_file_name(name),
-                                       kernel_hash(request.kernel, request.code_hash));
+  const std::string stem = stem_of(request.kernel, request.code_hash);
   base::write_file(kept_path(folder, stem, reply.twin_id), wire::encode(reply));
 }
 
@@ -90,7 +111,7 @@ void dump_isa(const SpoolFolder& folder, const fs::path& parent, Catalog& catalo
   const fs::path home =
       (parent.empty() ? folder.result().parent_path() : parent) / (name += ".isa");
   remove_earlier_listings(home);
-  const std::set<fs::path> kept = kept_twins(folder);
+  const std::set<fs::path> kept = kept_files(folder, kKeptExtension);
   std::error_code ignored;
   if (!kept.empty()) create_directories(home, ignored);
 
@@ -109,6 +130,7 @@ void dump_isa(const SpoolFolder& folder, const fs::path& parent, Catalog& catalo
     workers.pop_front();
   }
   for (Worker& worker : workers) wrote_any |= conclude(worker, catalog);
+  if (!kept.empty()) write_drivers_listings(folder, home, catalog);
   if (!wrote_any) return;
   catalog.notice({"isa_dump", "the code before and after instrumenting is in " + home.string()});
 }

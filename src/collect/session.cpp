@@ -25,6 +25,7 @@
 #include "engine/twin.h"
 #include "wire/capture.h"
 #include "wire/device_key.h"
+#include "wire/driver_listing.h"
 #include "wire/environment.h"
 #include "wire/launch_selection.h"
 
@@ -182,6 +183,7 @@ class Session {
     variables_[wire::kCaptureSocketVariable] = settings_.capture ? socket : "";
     variables_[wire::kCaptureDirVariable] = settings_.capture ? capture_folder(folder_) : "";
     variables_[wire::kLaunchesVariable] = server != nullptr ? settings_.launches : "";
+    variables_[wire::kListingsVariable] = settings_.dump_isa ? folder_.path().string() : "";
     variables_[wire::kDeviceVariable] = settings_.device_key;
     WindowKeeper windows(settings_.windows, folder_, pass, settings_.passes, description_,
                          progress_);

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import signal
+import struct
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ from vulkan_checks import BRANCHES, SCENES, Vulkan, complaints, executions
 
 VALIDATION = "VK_LAYER_KHRONOS_validation"
 # Debian 12's lavapipe lacks what these need.
-NEED_NEWER = ["mesh", "rays", "demote"]
+NEED_NEWER = ["mesh", "rays", "demote", "coverage_on", "coverage_in_libraries"]
 EXAMPLES = sorted({path.parent.name for path in ROOT.glob("examples/*/*.comp")})
 
 
@@ -50,6 +51,57 @@ def test_counts_equal_closed_forms(vulkan, scene):
 @pytest.mark.parametrize("scene", [*NEED_NEWER, "libraries"])
 def test_newer_stages_equal_closed_forms(newer, scene):
     checks.check_closed_form(newer, scene)
+
+
+def test_shader_objects_equal_closed_forms(newer):
+    newer.env["VK_INSTANCE_LAYERS"] = ""  # It is older than they are.
+    twice = {"branches.comp": checks.times(BRANCHES, 2)}
+    profile = checks.check_closed_form(newer, "objects_dispatched", twice)
+    assert profile.kernel("branches.comp")["timing"]["samples"] == 3
+    drawn = {**checks.QUAD, "quad.vert": {"entry": 8}, "discard.frag": checks.CUT}
+    checks.check_closed_form(newer, "objects_drawn", drawn)
+
+
+def test_newer_binding_commands_are_followed(newer):
+    newer.env["VK_INSTANCE_LAYERS"] = ""
+    checks.check_closed_form(newer, "newer_binds", {"branches.comp": BRANCHES})
+
+
+def with_float_controls(code):
+    """Adds what SPV_KHR_float_controls2 brings, which Debian 12's SPIRV-Tools cannot read."""
+    words = list(struct.unpack(f"{len(code) // 4}I", code))
+    header, ops, at = words[:5], [], 5
+    while at < len(words):
+        ops.append(words[at : at + (words[at] >> 16)])
+        at += words[at] >> 16
+
+    def place(opcode):
+        return next(i for i, op in enumerate(ops) if op[0] & 0xFFFF == opcode)
+
+    def insert(where, opcode, *operands):
+        ops.insert(where, [(len(operands) + 1) << 16 | opcode, *operands])
+
+    entry, real, whole, quotient = (
+        ops[place(opcode)][n] for opcode, n in ((15, 2), (22, 1), (21, 1), (136, 2))
+    )
+    flags = header[3]
+    header[3] += 1
+    insert(place(54), 43, whole, flags, 0)
+    insert(place(71), 71, quotient, 40, 0x70000)
+    insert(place(16), 331, entry, 6028, real, flags)
+    insert(place(11), 10, *struct.unpack("6I", b"SPV_KHR_float_controls2\0"))
+    insert(0, 17, 6029)
+    words = header + [word for op in ops for word in op]
+    return struct.pack(f"{len(words)}I", *words)
+
+
+def test_a_twin_keeps_hints_that_are_newer_than_our_tools(newer, tmp_path):
+    shutil.copytree(SCENES.parent, tmp_path / "own")
+    module = tmp_path / "own/shaders/stripes.frag.spv"
+    module.write_bytes(with_float_controls(module.read_bytes()))
+    profile = newer.profile(tmp_path / "own/scenes", "quad", env=with_fault("hints"))
+    assert executions(profile.kernel("stripes.frag"), checks.STRIPES) == checks.STRIPES
+    assert profile.stdout.count("hints: capability mode decoration\n") == 2
 
 
 def test_rays_are_recorded_and_clocked(newer):
@@ -118,6 +170,12 @@ def test_times_are_on_the_hosts_clock(vulkan):
     checks.check_times_lie_between_submit_and_wait(vulkan)
 
 
+def test_a_draw_has_the_time_of_its_shading(vulkan):
+    events = vulkan.timeline(vulkan.scene("slow_draws", options=["-t", "trace"]))
+    draws = [each for each in events if each["name"] == "slow.frag"][1:]  # The first compiles.
+    assert any(each["duration_ns"] > each["start_ns"] - each["enqueue_ns"] for each in draws)
+
+
 def test_tools_that_record(vulkan):
     checks.check_records(vulkan)
 
@@ -159,6 +217,13 @@ def test_examples_get_advice(vulkan):
             assert (rule in rules) == (form == "slow"), rules
 
 
+def test_no_wait_is_called_needless(vulkan):
+    """The host may have read mapped memory after it, which no call shows."""
+    profile = vulkan.scene("polled", options=["-t", "trace"])
+    assert profile.kernel("branches.comp")["launches"] == 20
+    assert "needless_waits" not in [each["rule"] for each in profile.report["advice"]]
+
+
 def test_hidden_fragments_are_not_counted(vulkan):
     checks.check_overdraw(vulkan)
 
@@ -183,6 +248,7 @@ def test_an_invalid_module_goes_to_the_driver_untouched(vulkan, tmp_path):
     )
     kernel = vulkan.profile(tmp_path / "own/scenes", "once").kernel("branches.comp")
     assert "not valid SPIR-V" in kernel["skip_reason"]
+    assert "spirv-val" in kernel["skip_remedy"]
     assert kernel["timing"]["samples"] == 1
 
 
@@ -216,6 +282,15 @@ def test_on_a_card_the_host_reads_the_times_of_what_runs_once(vulkan):
     assert profile.kernel("branches.comp")["timing"]["min_ns"] > 0
 
 
+def test_the_driver_tells_of_its_machine_code(vulkan):
+    profile = vulkan.scene("once", options=["--dump-isa"], env=with_fault("telling"))
+    (figure,) = profile.kernel("branches.comp")["driver_statistics"]
+    assert (figure["name"], figure["value"]) == ("Registers", 24)
+    (before,) = Path(profile.path).with_suffix(".isa").glob("*.before.spvasm")
+    listing = before.with_name(before.name.replace("before.spvasm", "driver.txt"))
+    assert listing.read_text() == "= CS\n== Assembly\ns_endpgm\n"
+
+
 def test_a_lost_device_ends_with_a_whole_report(vulkan):
     env = {**vulkan.env, **with_fault("lost")}
     profile = vulkan.warpglass.profile(SCENES, "long_run", env=env, check=False)
@@ -225,6 +300,16 @@ def test_a_lost_device_ends_with_a_whole_report(vulkan):
     kernel = profile.kernel("branches.comp")
     assert (kernel["launches"], kernel["untimed_launches"]) == (3, 1)
     assert executions(kernel, BRANCHES) == BRANCHES
+
+
+def test_two_devices_on_one_gpu_are_one_in_the_report(vulkan):
+    profile = vulkan.scene("two_devices", options=["--launches", "all"])
+    assert len(profile.report["devices"]) == 1
+    assert executions(profile.kernel("branches.comp"), BRANCHES) == checks.times(BRANCHES, 2)
+
+
+def test_a_second_device_may_be_left_open_at_exit(vulkan):
+    assert executions(vulkan.scene("left_open").kernel("branches.comp"), BRANCHES) == BRANCHES
 
 
 def test_a_killed_program_keeps_its_counts(vulkan):

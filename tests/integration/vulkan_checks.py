@@ -33,6 +33,15 @@ def times(counts, factor):
     return {mark: factor * count for mark, count in counts.items()}
 
 
+ALL_THREE_QUADS = {**THREE_QUADS, "stripes.frag": times(STRIPES, 2.25)}
+DELAY_THE_DEPTH_TEST = (
+    "discard",
+    "demote",
+    "coverage_on",
+    "coverage_in_libraries",
+    "objects_drawn",
+)
+
 # For a whole scene.
 CLOSED_FORMS = {
     "once": {"branches.comp": BRANCHES},
@@ -50,6 +59,9 @@ CLOSED_FORMS = {
     "two_views": {"stripes.frag": times(STRIPES, 2)},
     "hidden": THREE_QUADS,
     "secondary": THREE_QUADS,
+    "coverage_off": THREE_QUADS,
+    "coverage_on": ALL_THREE_QUADS,
+    "coverage_in_libraries": ALL_THREE_QUADS,
     "discard": {"discard.frag": CUT},
     "demote": {"demote.frag": CUT},
     "patches": {
@@ -131,7 +143,7 @@ def check_closed_form(vulkan, scene, forms=None):
     assert commands["incomplete"] == commands["failed"] == commands["absurd"] == 0
     assert bool(commands["untimed"]) == (scene == "secondary_twice")
     marked = [each for each in profile.report["notices"] if "depth or stencil" in each["text"]]
-    assert len(marked) == (scene in ("discard", "demote"))
+    assert len(marked) == (scene in DELAY_THE_DEPTH_TEST)
     return profile
 
 

@@ -100,6 +100,11 @@ void flush_at_exit() {
 
 }  // namespace
 
+void renew_last_flush() {
+  const ErrnoKeeper keeper;
+  std::atexit(flush_at_exit);
+}
+
 void start_flusher(void (*flush)()) {
   const ErrnoKeeper keeper;
   void (*none)() = nullptr;

@@ -9,5 +9,7 @@ namespace warpglass::agent {
 // Exit handlers run in reverse order, so call this after the driver has started: the last flush
 // then comes before the driver's own teardown.
 void start_flusher(void (*flush)());
+// Moves the last flush ahead of the teardown of a driver that has been loaded since.
+void renew_last_flush();
 
 }  // namespace warpglass::agent

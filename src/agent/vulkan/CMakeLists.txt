@@ -21,6 +21,7 @@ warpglass_agent(
   layer.cpp
   layouts.cpp
   leg.cpp
+  machine_code.cpp
   mirror.cpp
   names.cpp
   pipeline.cpp

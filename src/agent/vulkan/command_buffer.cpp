@@ -48,7 +48,11 @@ void CommandBuffer::begin(const VkCommandBufferBeginInfo& info) {
   const bool is_in_pass =
       is_secondary && (info.flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT) != 0;
   enter_pass(is_in_pass ? inherited_views(*info.pInheritanceInfo) : 1);
-  unbind_all();
+  has_had_pass_ = is_in_pass;
+  has_alpha_coverage = is_in_feedback = false;
+  bound_ = {};
+  objects_.clear();
+  combinations_.clear();
   pushes_.clear();
   launches_.clear();
   spoil({});
@@ -102,17 +106,22 @@ std::uint32_t CommandBuffer::stamp() {
   constexpr std::uint32_t kInBlock = QueryPool::kQueriesInBlock;
   Recording& recording = *recording_;
   const auto room = static_cast<std::uint32_t>(recording.queries.size()) * kInBlock;
-  if (recording.stamps + views_ > room) {
+  // Lavapipe takes a timestamp along with the draws that follow it, unless another comes first.
+  const bool is_doubled = device.abilities.is_cpu && has_had_pass_;
+  const std::uint32_t queries = is_doubled ? 2 * views_ : views_;
+  if (recording.stamps + queries > room) {
     const QueryPool::Block block = device.queries.take();
     if (block.pool == nullptr) return kNoStamp;
     recording.queries.push_back(block);
     recording.stamps = room;
   }
   QueryPool::Block& block = recording.queries.back();
-  both(device.next.vkCmdWriteTimestamp, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, block.pool,
-       block.first + recording.stamps % kInBlock);
+  for (std::uint32_t i = 0; i < queries; i += views_) {
+    both(device.next.vkCmdWriteTimestamp, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, block.pool,
+         block.first + recording.stamps % kInBlock + i);
+  }
   block.written |= std::uint64_t{1} << recording.stamps % kInBlock;
-  return std::exchange(recording.stamps, recording.stamps + views_);
+  return std::exchange(recording.stamps, recording.stamps + queries);
 }
 
 // The program's own secondary cannot serve in the counted form: that would undo its primary.

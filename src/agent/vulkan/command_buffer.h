@@ -58,11 +58,13 @@ class CommandBuffer {
   // A timestamp takes a query for each view.
   void enter_pass(std::uint32_t views) {
     views_ = std::max(views, 1U);
+    has_had_pass_ = true;
     forget_time();
   }
 
   void bind(Point point, VkPipelineBindPoint asked, VkPipeline pipeline);
-  void unbind_all() { bound_ = {}; }
+  // Only in the counted form. A null object leaves the stage out.
+  void bind_object(VkShaderStageFlagBits stage, VkShaderEXT object);
   void push(VkPipelineLayout layout, VkShaderStageFlags stages, std::uint32_t offset,
             std::uint32_t size, const void* values);
   void execute(std::span<const VkCommandBuffer> secondaries);
@@ -70,6 +72,8 @@ class CommandBuffer {
   Device& device;
   VkCommandBuffer handle;
   std::atomic<std::uint32_t> name{0};
+  bool has_alpha_coverage = false;  // As dynamic state.
+  bool is_in_feedback = false;      // Transform feedback, during which no shader may be bound.
 
  private:
   struct Bound {
@@ -82,11 +86,16 @@ class CommandBuffer {
     std::uint32_t offset;
     std::string values;
   };
+  using ObjectSet = std::map<VkShaderStageFlagBits, std::shared_ptr<Pipeline>>;
   using Size = std::array<std::uint64_t, 3>;
 
   bool wants_counted_form(const VkCommandBufferBeginInfo& info) const;
   std::uint32_t stamp();
   void switch_to(Point point, const Pipeline::Form& form);
+  void switch_object(VkShaderStageFlagBits stage, const Pipeline::Form& form);
+  const Pipeline::Form& form_of(Pipeline& pipeline) const;
+  void combine_objects();
+  void follow_coverage();
   bool prepare_launch(Point point, Step& step);
   VkDeviceAddress add_heads(Step& step, bool for_rays);
   void post(VkDeviceAddress table);
@@ -101,7 +110,11 @@ class CommandBuffer {
   bool has_stamps_ = false;
   std::uint32_t last_stamp_ = kNoStamp;
   std::uint32_t views_ = 1;
+  bool has_had_pass_ = false;
   std::array<Bound, 3> bound_;
+  ObjectSet objects_;  // Those for draws; empty while a pipeline serves.
+  const Pipeline::Form* fragment_form_ = nullptr;  // Among those, as the counted form has it.
+  std::map<ObjectSet, Pipeline*> combinations_;
   std::vector<Push> pushes_;                                      // The latest for each range.
   std::map<std::pair<Pipeline*, Size>, std::uint64_t> launches_;  // Draws have no size here.
 };

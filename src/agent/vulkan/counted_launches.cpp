@@ -24,13 +24,27 @@ bool records(const Pipeline::Form& form) {
       form.twins, [](const auto& each) { return each.second->code.layout.recording.has_value(); });
 }
 
+base::Error not_made_again() {
+  return base::Error("a pipeline in its command buffer could not be made again",
+                     "see the note on that pipeline's shaders");
+}
+
 }  // namespace
 
+const Pipeline::Form& CommandBuffer::form_of(Pipeline& pipeline) const {
+  return pipeline.counted(pipeline.loses_coverage(has_alpha_coverage));
+}
+
+void CommandBuffer::switch_object(VkShaderStageFlagBits stage, const Pipeline::Form& form) {
+  if (!form.exists()) return spoil(not_made_again());
+  if (stage == VK_SHADER_STAGE_FRAGMENT_BIT) fragment_form_ = &form;
+  device.next.vkCmdBindShadersEXT(counted_, 1, &stage, &form.object.handle);
+}
+
 void CommandBuffer::switch_to(Point point, const Pipeline::Form& form) {
-  if (form.pipeline.handle == nullptr)
-    return spoil(base::Error("a pipeline in its command buffer could not be made again",
-                             "see the note on that pipeline's shaders"));
+  if (!form.exists()) return spoil(not_made_again());
   if (std::exchange(bound_.at(static_cast<std::size_t>(point)).form, &form) == &form) return;
+  if (form.object.handle != nullptr) return switch_object(VK_SHADER_STAGE_COMPUTE_BIT, form);
   device.next.vkCmdBindPipeline(
       counted_,
       point == Point::compute ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS,
@@ -43,11 +57,57 @@ void CommandBuffer::bind(Point point, VkPipelineBindPoint asked, VkPipeline pipe
   Bound& bound = bound_.at(static_cast<std::size_t>(point));
   if (known && bound.pipeline != known.get()) recording_->pipelines.push_back(known);
   bound = {known.get()};
+  if (point == Point::graphics) objects_.clear();
   if (counted_ == nullptr) return;
   if (!known)
     return spoil(base::Error("its command buffer has a pipeline of a kind that we do not know"));
-  known->twin_layout() != nullptr ? switch_to(point, known->counted())
+  known->twin_layout() != nullptr ? switch_to(point, form_of(*known))
                                   : device.next.vkCmdBindPipeline(counted_, asked, pipeline);
+}
+
+void CommandBuffer::bind_object(VkShaderStageFlagBits stage, VkShaderEXT object) {
+  const std::shared_ptr<Pipeline>& known = ShaderObjects::find(object);
+  const Point point = stage == VK_SHADER_STAGE_COMPUTE_BIT ? Point::compute : Point::graphics;
+  Bound& bound = bound_.at(static_cast<std::size_t>(point));
+  if (point == Point::compute) {
+    if (known && bound.pipeline != known.get()) recording_->pipelines.push_back(known);
+    bound = {known.get()};
+  } else {
+    known ? void(objects_[stage] = known) : void(objects_.erase(stage));
+    bound = {};
+  }
+  if (counted_ == nullptr) return;
+  if (!known || known->twin_layout() == nullptr)
+    return device.next.vkCmdBindShadersEXT(counted_, 1, &stage, &object);
+  if (point == Point::compute) return switch_to(point, known->counted());
+  recording_->pipelines.push_back(known);
+  switch_object(stage, form_of(*known));
+}
+
+void CommandBuffer::combine_objects() {
+  Pipeline*& all = combinations_[objects_];
+  if (all == nullptr) {
+    std::vector<std::shared_ptr<Pipeline>> parts;
+    for (const auto& [stage, object] : objects_) parts.push_back(object);
+    all = recording_->pipelines.emplace_back(Pipeline::of_objects(device, std::move(parts))).get();
+  }
+  bound_.at(static_cast<std::size_t>(Point::graphics)) = {all};
+}
+
+// The program may have turned alpha-to-coverage on or off since it bound its shaders.
+void CommandBuffer::follow_coverage() {
+  Bound& bound = bound_.at(static_cast<std::size_t>(Point::graphics));
+  if (bound.pipeline->twin_layout() == nullptr) return;
+  const auto fragments = objects_.find(VK_SHADER_STAGE_FRAGMENT_BIT);
+  const Pipeline::Form& form = form_of(*bound.pipeline);
+  const bool is_bound = objects_.empty() ? &form == bound.form
+                                         : fragments == objects_.end() ||
+                                               &form_of(*fragments->second) == fragment_form_;
+  if (!is_bound && is_in_feedback)
+    throw base::Error("its command buffer changes alpha-to-coverage for transform feedback");
+  if (objects_.empty()) return switch_to(Point::graphics, form);
+  if (!is_bound) switch_object(VK_SHADER_STAGE_FRAGMENT_BIT, form_of(*fragments->second));
+  bound.form = &form;
 }
 
 void CommandBuffer::push_counted(const Push& push, bool for_rays) const {
@@ -107,10 +167,11 @@ void CommandBuffer::finish_rays() {
 // Returns whether `finish_rays` must follow.
 bool CommandBuffer::prepare_launch(Point point, Step& step) try {
   const Bound& bound = bound_.at(static_cast<std::size_t>(point));
+  if (point == Point::graphics && bound.pipeline == nullptr && !objects_.empty()) combine_objects();
   step.kind = wire::CommandKind::launch;
   step.pipeline = bound.pipeline;
   if (step.pipeline == nullptr) {
-    const base::Error why("it is a shader object, or of a kind of pipeline that we do not know",
+    const base::Error why("it is of a kind of pipeline that we do not know",
                           "have the program use ordinary pipelines");
     step.pipeline =
         recording_->pipelines.emplace_back(Pipeline::stand_in(device, "(unknown shaders)", why))
@@ -136,8 +197,10 @@ bool CommandBuffer::prepare_launch(Point point, Step& step) try {
     post(add_heads(step, true));
     return true;
   }
-  if (bound.form == nullptr || pipeline.counted().twins.empty()) return false;
-  const Pipeline::Form& form = pipeline.counted();
+  if (point == Point::graphics) follow_coverage();
+  if (counted_ == nullptr || bound.form == nullptr) return false;
+  const Pipeline::Form& form = point == Point::compute ? pipeline.counted() : *bound.form;
+  if (form.twins.empty()) return false;
   if (point == Point::compute) {
     // Repeats run unmodified, and give the times. Records cannot place groups that start at an
     // offset.

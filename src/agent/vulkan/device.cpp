@@ -18,6 +18,12 @@ struct LiveDevices {
   std::vector<Device*> all;
 };
 
+// A program may open one GPU several times.
+struct KnownGpus {
+  std::mutex mutex;
+  std::map<std::string, CachedId> ids;  // By key.
+};
+
 // An extension's name comes first, since a core one may belong to a version that was not asked for.
 PFN_vkVoidFunction find_function(const Instance& instance, const Device& device,
                                  const std::string& name) {
@@ -91,7 +97,9 @@ void Device::abandon_all_of(VkInstance instance) {
 }
 
 std::uint32_t Device::id() {
-  return id_.get([&] {
+  auto& known = per_process<KnownGpus>();
+  const std::lock_guard lock(known.mutex);
+  return (abilities.key.empty() ? id_ : known.ids[abilities.key]).get([&] {
     const wire::DeviceRecord record{new_small_id(), name_id(abilities.name),
                                     name_id(abilities.driver), abilities.cores, 1};
     return write(record, std::as_bytes(std::span(abilities.key)))

@@ -75,7 +75,7 @@ struct Device {
  private:
   void leave_list();
 
-  CachedId id_;
+  CachedId id_;  // Only without a key.
   std::mutex queues_mutex_;
   std::map<VkQueue, std::shared_ptr<Queue>> queues_;
 };

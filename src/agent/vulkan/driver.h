@@ -7,6 +7,7 @@
 
 #include <string>
 
+#include "agent/vulkan/newer.h"
 #include "base/error.h"
 
 // clang-format off
@@ -14,7 +15,8 @@
   X(AcquireNextImage2KHR) X(AcquireNextImageKHR) X(AllocateCommandBuffers) X(AllocateMemory) \
   X(BeginCommandBuffer) X(BindBufferMemory) X(BindBufferMemory2) X(CmdBeginDebugUtilsLabelEXT) \
   X(CmdBeginRenderPass) X(CmdBeginRenderPass2) X(CmdBeginRendering) \
-  X(CmdBindDescriptorBufferEmbeddedSamplersEXT) X(CmdBindDescriptorSets) X(CmdBindPipeline) \
+  X(CmdBeginTransformFeedbackEXT) X(CmdBindDescriptorBufferEmbeddedSamplersEXT) \
+  X(CmdBindDescriptorSets) X(CmdBindDescriptorSets2KHR) X(CmdBindPipeline) X(CmdBindShadersEXT) \
   X(CmdBlitImage) X(CmdBlitImage2) X(CmdBuildAccelerationStructuresKHR) X(CmdClearAttachments) \
   X(CmdClearColorImage) X(CmdClearDepthStencilImage) X(CmdCopyAccelerationStructureKHR) \
   X(CmdCopyBuffer) X(CmdCopyBuffer2) X(CmdCopyBufferToImage) X(CmdCopyBufferToImage2) \
@@ -26,23 +28,25 @@
   X(CmdDrawMeshTasksIndirectCountEXT) X(CmdDrawMeshTasksIndirectCountNV) \
   X(CmdDrawMeshTasksIndirectEXT) X(CmdDrawMeshTasksIndirectNV) X(CmdDrawMeshTasksNV) \
   X(CmdDrawMultiEXT) X(CmdDrawMultiIndexedEXT) X(CmdEndDebugUtilsLabelEXT) X(CmdEndRenderPass) \
-  X(CmdEndRenderPass2) X(CmdEndRendering) X(CmdExecuteCommands) X(CmdFillBuffer) \
-  X(CmdInsertDebugUtilsLabelEXT) X(CmdNextSubpass) X(CmdNextSubpass2) X(CmdPipelineBarrier) \
-  X(CmdPipelineBarrier2) X(CmdPushConstants) X(CmdPushDescriptorSetKHR) \
-  X(CmdPushDescriptorSetWithTemplateKHR) X(CmdResetQueryPool) X(CmdResolveImage) \
-  X(CmdResolveImage2) X(CmdSetDescriptorBufferOffsetsEXT) X(CmdTraceRaysIndirect2KHR) \
-  X(CmdTraceRaysIndirectKHR) X(CmdTraceRaysKHR) X(CmdUpdateBuffer) X(CmdWaitEvents) \
-  X(CmdWaitEvents2) X(CmdWriteTimestamp) X(CreateBuffer) X(CreateCommandPool) \
-  X(CreateComputePipelines) X(CreateDescriptorUpdateTemplate) X(CreateFence) \
-  X(CreateGraphicsPipelines) X(CreateImage) X(CreatePipelineLayout) X(CreateQueryPool) \
-  X(CreateRayTracingPipelinesKHR) X(CreateRenderPass) X(CreateRenderPass2) X(CreateSemaphore) \
-  X(CreateShaderModule) X(CreateSwapchainKHR) X(DebugMarkerSetObjectNameEXT) X(DestroyBuffer) \
-  X(DestroyCommandPool) X(DestroyDescriptorUpdateTemplate) X(DestroyDevice) X(DestroyFence) \
-  X(DestroyImage) X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyQueryPool) \
-  X(DestroyRenderPass) X(DestroySemaphore) X(DestroyShaderModule) X(DestroySwapchainKHR) \
-  X(DeviceWaitIdle) X(EndCommandBuffer) X(FreeCommandBuffers) X(FreeMemory) \
+  X(CmdEndRenderPass2) X(CmdEndRendering) X(CmdEndTransformFeedbackEXT) X(CmdExecuteCommands) \
+  X(CmdFillBuffer) X(CmdInsertDebugUtilsLabelEXT) X(CmdNextSubpass) X(CmdNextSubpass2) \
+  X(CmdPipelineBarrier) X(CmdPipelineBarrier2) X(CmdPushConstants) X(CmdPushConstants2KHR) \
+  X(CmdPushDescriptorSet2KHR) X(CmdPushDescriptorSetKHR) X(CmdPushDescriptorSetWithTemplateKHR) \
+  X(CmdResetQueryPool) X(CmdResolveImage) X(CmdResolveImage2) X(CmdSetAlphaToCoverageEnableEXT) \
+  X(CmdSetDescriptorBufferOffsetsEXT) X(CmdTraceRaysIndirect2KHR) X(CmdTraceRaysIndirectKHR) \
+  X(CmdTraceRaysKHR) X(CmdUpdateBuffer) X(CmdWaitEvents) X(CmdWaitEvents2) X(CmdWriteTimestamp) \
+  X(CreateBuffer) X(CreateCommandPool) X(CreateComputePipelines) X(CreateDescriptorSetLayout) \
+  X(CreateDescriptorUpdateTemplate) X(CreateFence) X(CreateGraphicsPipelines) X(CreateImage) \
+  X(CreatePipelineLayout) X(CreateQueryPool) X(CreateRayTracingPipelinesKHR) X(CreateRenderPass) \
+  X(CreateRenderPass2) X(CreateSemaphore) X(CreateShaderModule) X(CreateShadersEXT) \
+  X(CreateSwapchainKHR) X(DebugMarkerSetObjectNameEXT) X(DestroyBuffer) X(DestroyCommandPool) \
+  X(DestroyDescriptorSetLayout) X(DestroyDescriptorUpdateTemplate) X(DestroyDevice) \
+  X(DestroyFence) X(DestroyImage) X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyQueryPool) \
+  X(DestroyRenderPass) X(DestroySemaphore) X(DestroyShaderEXT) X(DestroyShaderModule) \
+  X(DestroySwapchainKHR) X(DeviceWaitIdle) X(EndCommandBuffer) X(FreeCommandBuffers) X(FreeMemory) \
   X(GetBufferDeviceAddress) X(GetBufferMemoryRequirements) X(GetCalibratedTimestampsEXT) \
-  X(GetDeviceQueue) X(GetDeviceQueue2) X(GetFenceStatus) X(GetPipelineExecutablePropertiesKHR) \
+  X(GetDeviceQueue) X(GetDeviceQueue2) X(GetFenceStatus) \
+  X(GetPipelineExecutableInternalRepresentationsKHR) X(GetPipelineExecutablePropertiesKHR) \
   X(GetPipelineExecutableStatisticsKHR) X(GetQueryPoolResults) X(GetSwapchainImagesKHR) \
   X(MapMemory) X(QueueBeginDebugUtilsLabelEXT) X(QueueBindSparse) X(QueueEndDebugUtilsLabelEXT) \
   X(QueueInsertDebugUtilsLabelEXT) X(QueuePresentKHR) X(QueueSubmit) X(QueueSubmit2) \

@@ -116,7 +116,8 @@ VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo* asked,
     if (request.widened() != nullptr) status = create(gpu, request.widened(), allocator, made);
     if (request.widened() != nullptr && status != VK_SUCCESS) {
       request.abilities.renounce(base::Error(
-          "the driver refused the features that we need (error " + std::to_string(status) + ")"));
+          "the driver refused the features that we need (error " + std::to_string(status) + ")",
+          "counts do not depend on the device, so Mesa's lavapipe will do"));
     }
     if (status != VK_SUCCESS) status = create(gpu, asked, allocator, made);
     abilities = std::move(request.abilities);
@@ -127,7 +128,9 @@ VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo* asked,
   if (status != VK_SUCCESS) return status;
   new Device(instance, *made, next.pfnNextGetDeviceProcAddr, adoption->u.pfnSetDeviceLoaderData,
              std::move(abilities));
-  if (is_profiled()) start_flusher(flush);
+  if (!is_profiled()) return status;
+  start_flusher(flush);
+  renew_last_flush();  // The loader loads drivers and layers anew for a later instance.
   return status;
 }
 

@@ -11,17 +11,19 @@ VkResult create_layout(Device& device, PFN_vkCreatePipelineLayout next, VkDevice
                        const VkAllocationCallbacks* allocator, VkPipelineLayout* made) {
   const VkResult status = next(handle, asked, allocator, made);
   if (status != VK_SUCCESS || !device.counts()) return status;
-  const VkPushConstantRange all{VK_SHADER_STAGE_ALL, 0, device.abilities.push_bytes};
-  for (const VkPushConstantRange& range :
-       std::span(asked->pPushConstantRanges, asked->pushConstantRangeCount)) {
-    if (range.offset + range.size + sizeof(VkDeviceAddress) > all.size) return status;
-  }
-  VkPipelineLayoutCreateInfo info = *asked;
-  info.pushConstantRangeCount = 1;
-  info.pPushConstantRanges = &all;
-  if (VkPipelineLayout twin = nullptr; next(handle, &info, nullptr, &twin) == VK_SUCCESS) {
-    TwinLayouts::add(
-        *made, std::make_shared<TwinLayout>(device.own(twin, device.next.vkDestroyPipelineLayout)));
+  if (auto twin = make_twin_layout(device, *asked)) TwinLayouts::add(*made, std::move(twin));
+  return status;
+}
+
+VkResult create_set_layout(Device& device, PFN_vkCreateDescriptorSetLayout next, VkDevice handle,
+                           const VkDescriptorSetLayoutCreateInfo* asked,
+                           const VkAllocationCallbacks* allocator, VkDescriptorSetLayout* made) {
+  const VkResult status = next(handle, asked, allocator, made);
+  if (status != VK_SUCCESS || !device.counts() || device.next.vkCreateShadersEXT == nullptr)
+    return status;
+  if (VkDescriptorSetLayout copy = nullptr; next(handle, asked, nullptr, &copy) == VK_SUCCESS) {
+    SetLayouts::add(*made, std::make_shared<SetLayout>(
+                               device.own(copy, device.next.vkDestroyDescriptorSetLayout)));
   }
   return status;
 }
@@ -77,7 +79,23 @@ constexpr auto kCreateRenderPass = [](Device& device, auto next, VkDevice handle
 
 }  // namespace
 
+std::shared_ptr<TwinLayout> make_twin_layout(Device& device, VkPipelineLayoutCreateInfo info) {
+  const VkPushConstantRange all{VK_SHADER_STAGE_ALL, 0, device.abilities.push_bytes};
+  for (const VkPushConstantRange& range :
+       std::span(info.pPushConstantRanges, info.pushConstantRangeCount)) {
+    if (range.offset + range.size + sizeof(VkDeviceAddress) > all.size) return nullptr;
+  }
+  info.pushConstantRangeCount = 1;
+  info.pPushConstantRanges = &all;
+  VkPipelineLayout twin = nullptr;
+  if (device.next.vkCreatePipelineLayout(device.handle, &info, nullptr, &twin) != VK_SUCCESS)
+    return nullptr;
+  return std::make_shared<TwinLayout>(device.own(twin, device.next.vkDestroyPipelineLayout));
+}
+
 void hook_layouts(Hooks& hooks) {
+  WG_HOOK(vkCreateDescriptorSetLayout, create_set_layout);
+  WG_HOOK(vkDestroyDescriptorSetLayout, kForget<SetLayouts>);
   WG_HOOK(vkCreatePipelineLayout, create_layout);
   WG_HOOK(vkDestroyPipelineLayout, kForget<TwinLayouts>);
   WG_HOOK(vkCreateDescriptorUpdateTemplate, create_template);

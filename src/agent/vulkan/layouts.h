@@ -10,6 +10,13 @@ namespace warpglass::agent::vulkan {
 using TwinLayout = Owned<VkPipelineLayout>;
 using TwinLayouts = Objects<VkPipelineLayout, TwinLayout>;
 
+// Null if there can be none.
+std::shared_ptr<TwinLayout> make_twin_layout(Device& device, VkPipelineLayoutCreateInfo info);
+
+// Shader objects name these themselves, so on a device that has such, each gets a copy.
+using SetLayout = Owned<VkDescriptorSetLayout>;
+using SetLayouts = Objects<VkDescriptorSetLayout, SetLayout>;
+
 // For one that pushes descriptors, which names a layout.
 using TwinTemplates = Objects<VkDescriptorUpdateTemplate, Owned<VkDescriptorUpdateTemplate>>;
 

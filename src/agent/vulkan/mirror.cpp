@@ -37,7 +37,7 @@ Command describe(std::string_view name) {
   };
   const bool launches = has_any({"CmdDraw", "Dispatch", "Generated", "CmdTrace"});
   const bool binds = has_any({"BindDescriptorSets", "DescriptorBufferOffsets", "EmbeddedSamplers",
-                              "CmdPush", "BindShaders", "BindPipeline"});
+                              "CmdPush", "BindPipeline"});
   return {
       std::string(name),
       launches || has_any({"Build", "Copy", "Decode", "Encode", "Decompress", "Execute", "Launch"}),
@@ -57,7 +57,6 @@ struct Mirrors {
       buffer.spoil(
           base::Error("its command buffer has " + command.name + ", which we cannot follow",
                       "turn that extension or Vulkan 1.4 off in the program"));
-      if (command.name.starts_with("vkCmdBindShaders")) buffer.unbind_all();
     }
     const auto next =
         reinterpret_cast<Function>(buffer.device.mirrored[slot].load(std::memory_order_relaxed));

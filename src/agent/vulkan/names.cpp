@@ -53,6 +53,10 @@ void give_name(int type, std::uint64_t object, const char* text) {
       if (const auto& pipeline = Pipelines::find(reinterpret_cast<VkPipeline>(object)))
         pipeline->name = name;
       return;
+    case VK_OBJECT_TYPE_SHADER_EXT:
+      if (const auto& shader = ShaderObjects::find(reinterpret_cast<VkShaderEXT>(object)))
+        shader->name = name;
+      return;
     default:
       return;
   }

@@ -1,9 +1,9 @@
 #include "agent/vulkan/pipeline.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "agent/common/spirv_scan.h"
+#include "agent/vulkan/machine_code.h"
 
 namespace warpglass::agent::vulkan {
 namespace {
@@ -11,32 +11,6 @@ namespace {
 int rank_of(wire::Stage stage) {
   const bool is_last = stage == wire::Stage::fragment || stage == wire::Stage::ray_generation;
   return is_last ? static_cast<int>(wire::kStages.size()) : static_cast<int>(stage);
-}
-
-std::string text_of(const VkPipelineExecutableStatisticKHR& statistic) {
-  switch (statistic.format) {
-    case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_BOOL32_KHR:
-      return statistic.value.b32 != VK_FALSE ? "true" : "false";
-    case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_INT64_KHR:
-      return std::to_string(statistic.value.i64);
-    case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR:
-      // NVIDIA's driver leaves other bits above this one.
-      return std::to_string(std::string_view(statistic.name) == "Local Memory Size"
-                                ? statistic.value.u64 & UINT32_MAX
-                                : statistic.value.u64);
-    default:
-      std::array<char, 32> digits{};
-      return {digits.data(), std::to_chars(digits.begin(), digits.end(), statistic.value.f64).ptr};
-  }
-}
-
-template <typename Item>
-std::vector<Item> list(auto get, VkDevice device, const auto& info, VkStructureType type) {
-  std::uint32_t count = 0;
-  if (get(device, &info, &count, nullptr) != VK_SUCCESS) return {};
-  std::vector<Item> items(count, Item{type});
-  items.resize(get(device, &info, &count, items.data()) == VK_SUCCESS ? count : 0);
-  return items;
 }
 
 }  // namespace
@@ -51,6 +25,34 @@ Pipeline::Pipeline(Device& device, std::span<const VkPipelineShaderStageCreateIn
   for (VkPipeline library : std::span(libraries->pLibraries, libraries->libraryCount)) {
     if (const auto& known = Pipelines::find(library)) libraries_.push_back(known);
   }
+}
+
+std::shared_ptr<Pipeline> Pipeline::of_objects(Device& device,
+                                               std::vector<std::shared_ptr<Pipeline>> objects) {
+  auto all = std::make_shared<Pipeline>(device, std::span<const VkPipelineShaderStageCreateInfo>(),
+                                        nullptr);
+  all->libraries_ = std::move(objects);
+  all->adopt_libraries();
+  return all;
+}
+
+void Pipeline::adopt_libraries() {
+  for (const auto& library : libraries_) {
+    if (layout_ == nullptr) layout_ = library->layout_;
+    coverage_ = std::max(coverage_, library->coverage_);
+    has_fragments_ = has_fragments_ || library->has_fragments_;
+  }
+}
+
+void Pipeline::adopt_recipe() {
+  layout_ = recipe_->layout();
+  coverage_ = recipe_->coverage();
+  has_fragments_ = std::ranges::count(stages_, wire::Stage::fragment, &Stage::stage) > 0;
+  adopt_libraries();
+  if (recipe_->lasts()) return;
+  only_form_ = recipe_->is_library() || loses_coverage(true);
+  counted();
+  carrier();
 }
 
 std::shared_ptr<Pipeline> Pipeline::stand_in(Device& device, const std::string& name,
@@ -87,11 +89,11 @@ const std::vector<Pipeline::Member>& Pipeline::members() {
   return members_;
 }
 
-Pipeline::Form Pipeline::make_form(bool with_twins) {
+Pipeline::Form Pipeline::make_form(bool with_twins, bool may_lose_coverage) {
   Form form;
   std::vector<VkPipeline> libraries;
   for (const auto& library : libraries_) {
-    const Form& part = with_twins ? library->counted() : library->carrier();
+    const Form& part = with_twins ? library->counted(may_lose_coverage) : library->carrier();
     if (part.pipeline.handle == nullptr)
       throw base::Error("one of its pipeline's libraries could not be made again");
     libraries.push_back(part.pipeline.handle);
@@ -100,43 +102,54 @@ Pipeline::Form Pipeline::make_form(bool with_twins) {
   std::deque<StageCode> codes;
   for (std::size_t i = 0; i < stages_.size(); ++i) {
     const Stage& stage = stages_[i];
-    if (const auto twin = with_twins
-                              ? device_.twins->get(stage, *own_[i], !recipe_->keeps_coverage())
-                              : nullptr) {
+    if (const auto twin =
+            with_twins ? device_.twins->get(stage, *own_[i], may_lose_coverage) : nullptr) {
       form.twins[own_[i]] = twin;
       codes.emplace_back(device_, twin->code.code, std::span<const wire::SpecializationConstant>());
     } else if (stage.module) {
       codes.emplace_back(device_, stage.module->code, stage.constants);
     } else {
-      throw base::Error("the program gave the driver only identifiers for its pipeline's code",
-                        "clear or turn off the program's shader cache");
+      throw base::Error(
+          "the program gave the driver identifiers or binaries in the place of SPIR-V",
+          "clear or turn off the program's shader cache");
     }
   }
-  form.pipeline =
-      recipe_->build(device_, codes, libraries, !with_twins && device_.abilities.has_statistics);
+  static_cast<Product&>(form) =
+      recipe_->build(device_, codes, libraries, with_twins ? 0 : machine_code_flags(device_));
   return form;
 }
 
-const Pipeline::Form& Pipeline::counted() {
+const Pipeline::Form& Pipeline::counted(bool may_lose_coverage) {
   members();
+  may_lose_coverage = has_fragments_ && only_form_.value_or(may_lose_coverage);
+  std::optional<Form>& known = counted_.at(may_lose_coverage ? 1 : 0);
   std::unique_lock lock(mutex_);
-  if (counted_) return *counted_;
-  if (!recipe_) return counted_.emplace();
+  if (known) return *known;
+  if (!recipe_) {
+    known.emplace();
+    if (layout_ == nullptr) return *known;
+    // A draw's shader objects are bound one by one.
+    for (const auto& object : libraries_) {
+      const Form& part = object->counted(may_lose_coverage);
+      known->twins.insert(part.twins.begin(), part.twins.end());
+    }
+    return *known;
+  }
   const OverheadSpan overhead;
   ++device_.disturbances;
   Form form;
   try {
-    form = make_form(true);
+    form = make_form(true, may_lose_coverage);
   } catch (const base::Error& error) {
     for (const Member& each : members_) each.shader->pass_over(error);
   }
-  if (form.pipeline.handle == nullptr || device_.abilities.has_statistics) {
+  if (!form.exists() || (form.pipeline.handle != nullptr && device_.abilities.has_statistics)) {
     lock.unlock();
     const Form& plain = carrier();
     lock.lock();
-    if (form.pipeline.handle == nullptr) form = plain;
+    if (!form.exists()) form = plain;
   }
-  return counted_ ? *counted_ : counted_.emplace(std::move(form));
+  return known ? *known : known.emplace(std::move(form));
 }
 
 const Pipeline::Form& Pipeline::carrier() {
@@ -148,12 +161,13 @@ const Pipeline::Form& Pipeline::carrier() {
   const OverheadSpan overhead;
   ++device_.disturbances;
   try {
-    carrier_ = make_form(false);
+    carrier_ = make_form(false, false);
   } catch (const base::Error&) {
     return *carrier_;  // Whoever needs it says what is lost.
   }
-  if (device_.abilities.has_statistics && !recipe_->is_library())
-    record_statistics(carrier_->pipeline.handle);
+  VkPipeline pipeline = carrier_->pipeline.handle;
+  if (device_.abilities.has_statistics && pipeline != nullptr && !recipe_->is_library())
+    record_machine_code(device_, pipeline, members_);
   return *carrier_;
 }
 
@@ -161,30 +175,7 @@ void Pipeline::become_counted(Form form) {
   for (const auto& library : libraries_)
     form.twins.insert(library->counted().twins.begin(), library->counted().twins.end());
   is_always_counted_ = !form.twins.empty();
-  counted_ = std::move(form);
-}
-
-void Pipeline::record_statistics(VkPipeline pipeline) {
-  const Driver& next = device_.next;
-  const auto executables = list<VkPipelineExecutablePropertiesKHR>(
-      next.vkGetPipelineExecutablePropertiesKHR, device_.handle,
-      VkPipelineInfoKHR{VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, nullptr, pipeline},
-      VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR);
-  for (std::uint32_t index = 0; index < executables.size(); ++index) {
-    const auto statistics = list<VkPipelineExecutableStatisticKHR>(
-        next.vkGetPipelineExecutableStatisticsKHR, device_.handle,
-        VkPipelineExecutableInfoKHR{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR, nullptr,
-                                    pipeline, index},
-        VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR);
-    for (const Member& member : members_) {
-      if ((executables[index].stages >> static_cast<int>(member.stage) & 1) == 0) continue;
-      for (const VkPipelineExecutableStatisticKHR& each : statistics) {
-        write(wire::StatisticRecord{member.shader->id(), name_id(executables[index].name),
-                                    name_id(each.name), name_id(each.description),
-                                    name_id(text_of(each))});
-      }
-    }
-  }
+  counted_[0] = std::move(form);
 }
 
 }  // namespace warpglass::agent::vulkan

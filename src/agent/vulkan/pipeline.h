@@ -7,7 +7,8 @@
 
 namespace warpglass::agent::vulkan {
 
-// Threads may share it, once it is in the table.
+// A pipeline, a shader object, or the shader objects of one draw. Threads may share it, once it is
+// in the table.
 class Pipeline {
  public:
   // One of its shaders, or of its libraries'. The one that gets a launch's time comes last.
@@ -17,13 +18,14 @@ class Pipeline {
   };
 
   // What a counted command buffer binds in its place.
-  struct Form {
-    Owned<VkPipeline> pipeline;  // Null if there can be none.
+  struct Form : Product {
     std::map<const Shader*, std::shared_ptr<const ShaderTwin>> twins;
   };
 
   Pipeline(Device& device, std::span<const VkPipelineShaderStageCreateInfo> stages,
            const VkPipelineLibraryCreateInfoKHR* libraries);
+  static std::shared_ptr<Pipeline> of_objects(Device& device,
+                                              std::vector<std::shared_ptr<Pipeline>> objects);
   // For work that runs no shader that we can see.
   static std::shared_ptr<Pipeline> stand_in(Device& device, const std::string& name,
                                             const base::Error& why);
@@ -34,22 +36,24 @@ class Pipeline {
   const std::array<std::uint32_t, 3>& group() const { return group_; }
 
   // Keeps what it takes to make its forms later, or else makes them now.
-  void keep_recipe(const auto& info) {
+  void keep_recipe(auto&... info) {
     try {
-      recipe_ = std::make_unique<Recipe>(info);
+      recipe_ = std::make_unique<Recipe>(info...);
     } catch (const base::Error& error) {
       obstacle_ = error;
       return;
     }
-    layout_ = recipe_->layout();
-    if (recipe_->lasts()) return;
-    counted();
-    carrier();
+    adopt_recipe();
   }
   // Null where the program's own layout and pipeline serve in both forms.
   VkPipelineLayout twin_layout() const { return layout_; }
+  // Given what the command buffer has set, whether its draws turn alpha into coverage.
+  bool loses_coverage(bool is_set) const {
+    return coverage_ == Recipe::Coverage::lost ||
+           (coverage_ == Recipe::Coverage::dynamic && is_set);
+  }
   // Both wait at the first call, and record why a shader has no twin.
-  const Form& counted();
+  const Form& counted(bool may_lose_coverage = false);
   // The original shaders, on the twin layout.
   const Form& carrier();
 
@@ -62,8 +66,9 @@ class Pipeline {
   std::string name;  // The program's for it.
 
  private:
-  Form make_form(bool with_twins);
-  void record_statistics(VkPipeline pipeline);
+  void adopt_recipe();
+  void adopt_libraries();
+  Form make_form(bool with_twins, bool may_lose_coverage);
 
   Device& device_;
   std::vector<Stage> stages_;
@@ -77,11 +82,15 @@ class Pipeline {
   std::unique_ptr<Recipe> recipe_;
   std::optional<base::Error> obstacle_;  // Why there is no recipe.
   VkPipelineLayout layout_ = nullptr;
-  std::optional<Form> counted_;
+  Recipe::Coverage coverage_ = Recipe::Coverage::kept;
+  bool has_fragments_ = false;
+  std::optional<bool> only_form_;               // Of a recipe that did not last.
+  std::array<std::optional<Form>, 2> counted_;  // By whether coverage may be lost.
   std::optional<Form> carrier_;
   bool is_always_counted_ = false;
 };
 
 using Pipelines = Objects<VkPipeline, Pipeline>;
+using ShaderObjects = Objects<VkShaderEXT, Pipeline>;
 
 }  // namespace warpglass::agent::vulkan

@@ -1,4 +1,4 @@
-// Follows the making of shader modules and pipelines.
+// Follows the making of shader modules, shader objects and pipelines.
 #include "agent/vulkan/pipeline.h"
 
 namespace warpglass::agent::vulkan {
@@ -42,6 +42,34 @@ constexpr auto kCreatePipelines = [](Call& call, Device& device, auto next, VkDe
   }
   return status;
 };
+
+std::shared_ptr<Pipeline> describe(Device& device, const VkShaderCreateInfoEXT& info) {
+  const bool has_code = info.codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT;
+  const VkShaderModuleCreateInfo code{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
+                                      info.codeSize, static_cast<const std::uint32_t*>(info.pCode)};
+  const VkPipelineShaderStageCreateInfo stage{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+      .pNext = has_code ? &code : nullptr,
+      .stage = info.stage,
+      .pName = has_code ? info.pName : "main",
+      .pSpecializationInfo = has_code ? info.pSpecializationInfo : nullptr};
+  return std::make_shared<Pipeline>(device, Stages(&stage, 1), nullptr);
+}
+
+VkResult create_objects(Call& call, Device& device, PFN_vkCreateShadersEXT next, VkDevice handle,
+                        std::uint32_t count, const VkShaderCreateInfoEXT* asked,
+                        const VkAllocationCallbacks* allocator, VkShaderEXT* made) {
+  const VkResult status = next(handle, count, asked, allocator, made);
+  call.finish(std::min(status, VK_SUCCESS));
+  device.idle_steps = 0;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    if (made[i] == nullptr) continue;
+    std::shared_ptr<Pipeline> object = describe(device, asked[i]);
+    if (device.counts()) object->keep_recipe(device, asked[i]);
+    ShaderObjects::add(made[i], std::move(object));
+  }
+  return status;
+}
 
 template <typename Number>
 wire::SpecializationConstant constant_of(std::uint32_t id, Number value) {
@@ -137,6 +165,8 @@ void hook_pipelines(Hooks& hooks) {
   WG_HOOK_CALL(vkCreateComputePipelines, compile, kCreatePipelines);
   WG_HOOK_CALL(vkCreateGraphicsPipelines, compile, kCreatePipelines);
   WG_HOOK_CALL(vkCreateRayTracingPipelinesKHR, compile, create_ray_pipelines);
+  WG_HOOK_CALL(vkCreateShadersEXT, compile, create_objects);
+  WG_HOOK(vkDestroyShaderEXT, kForget<ShaderObjects>);
   WG_HOOK(vkDestroyPipeline, kForget<Pipelines>);
 }
 

@@ -16,19 +16,25 @@ struct WideFlags {
 
 constexpr VkPipelineCreateFlags kUnwantedFlags =
     VK_PIPELINE_CREATE_DERIVATIVE_BIT | VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT |
-    VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT;
+    VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT | VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |
+    VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR;
+
+base::Error no_room() {
+  return base::Error("its push constants leave no room for the 8 bytes that counting needs",
+                     "use fewer, or a device that allows more");
+}
+
+std::vector<VkDescriptorSetLayout> handles_of(std::span<const std::shared_ptr<SetLayout>> sets) {
+  std::vector<VkDescriptorSetLayout> handles;
+  for (const auto& each : sets) handles.push_back(each ? each->handle : nullptr);
+  return handles;
+}
 
 }  // namespace
 
 StageCode::StageCode(Device& device, const std::string& code,
-                     std::span<const wire::SpecializationConstant> constants) {
-  const VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
-                                      code.size(),
-                                      reinterpret_cast<const std::uint32_t*>(code.data())};
-  VkShaderModule module = nullptr;
-  check(device.next.vkCreateShaderModule(device.handle, &info, nullptr, &module),
-        "load its instrumented form");
-  module_ = device.own(module, device.next.vkDestroyShaderModule);
+                     std::span<const wire::SpecializationConstant> constants)
+    : device_(device), code_(code) {
   for (const wire::SpecializationConstant& each : constants) {
     entries_.push_back({each.id, static_cast<std::uint32_t>(values_.size()), each.value.size()});
     values_ += each.value;
@@ -37,9 +43,20 @@ StageCode::StageCode(Device& device, const std::string& code,
                 values_.data()};
 }
 
-void StageCode::put_into(VkPipelineShaderStageCreateInfo& stage) const {
-  stage.module = module_.handle;
+void StageCode::put_into(VkPipelineShaderStageCreateInfo& stage) {
+  const VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
+                                      code_.size(),
+                                      reinterpret_cast<const std::uint32_t*>(code_.data())};
+  check(device_.next.vkCreateShaderModule(device_.handle, &info, nullptr, &stage.module),
+        "load its instrumented form");
+  module_ = device_.own(stage.module, device_.next.vkDestroyShaderModule);
   stage.pSpecializationInfo = entries_.empty() ? nullptr : &constants_;
+}
+
+void StageCode::put_into(VkShaderCreateInfoEXT& object) const {
+  object.codeSize = code_.size();
+  object.pCode = code_.data();
+  object.pSpecializationInfo = entries_.empty() ? nullptr : &constants_;
 }
 
 bool is_apart_from_code(const Copies::Link& link) {
@@ -113,9 +130,22 @@ void Recipe::copy_stages(const VkPipelineShaderStageCreateInfo* stages, std::uin
 
 void Recipe::take_layout(VkPipelineLayout asked) {
   layout_ = TwinLayouts::find(asked);
-  if (asked == nullptr || layout_) return;
-  throw base::Error("its push constants leave no room for the 8 bytes that counting needs",
-                    "use fewer, or a device that allows more");
+  if (asked != nullptr && !layout_) throw no_room();
+}
+
+// Ours are made one by one, so they are never linked.
+Recipe::Recipe(Device& device, const VkShaderCreateInfoEXT& asked)
+    : object_(asked), coverage_(Coverage::dynamic) {
+  for (VkDescriptorSetLayout each : std::span(asked.pSetLayouts, asked.setLayoutCount))
+    sets_.push_back(SetLayouts::find(each));
+  layout_ = make_twin_layout(
+      device, {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, asked.setLayoutCount,
+               asked.pSetLayouts, asked.pushConstantRangeCount, asked.pPushConstantRanges});
+  if (!layout_) throw no_room();
+  object_->pNext = copy_chain(asked.pNext);
+  object_->flags &= ~VkFlags{VK_SHADER_CREATE_LINK_STAGE_BIT_EXT};
+  if (asked.codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT)
+    object_->pName = copies_.of(asked.pName, std::string_view(asked.pName).size() + 1);
 }
 
 Recipe::Recipe(const VkComputePipelineCreateInfo& asked) : info_(asked) {
@@ -158,7 +188,7 @@ void Recipe::copy_states(VkGraphicsPipelineCreateInfo& info) {
   }
   if ((info.pMultisampleState = samples) != nullptr) {
     keep(samples->pSampleMask, (samples->rasterizationSamples + 31) / 32);
-    keeps_coverage_ = samples->alphaToCoverageEnable == VK_FALSE;
+    if (samples->alphaToCoverageEnable != VK_FALSE) coverage_ = Coverage::lost;
   }
   if ((info.pColorBlendState = blend) != nullptr) keep(blend->pAttachments, blend->attachmentCount);
   if ((info.pDynamicState = dynamic) != nullptr) {
@@ -166,7 +196,7 @@ void Recipe::copy_states(VkGraphicsPipelineCreateInfo& info) {
     const std::span states(dynamic->pDynamicStates,
                            dynamic->pDynamicStates != nullptr ? dynamic->dynamicStateCount : 0);
     if (std::ranges::count(states, VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT) > 0)
-      keeps_coverage_ = false;
+      coverage_ = Coverage::dynamic;
   }
   info.pInputAssemblyState = copy_state(
       info.pInputAssemblyState, VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO);
@@ -185,15 +215,30 @@ bool Recipe::is_library() const {
   return (flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0;
 }
 
+Product Recipe::build_object(Device& device, const StageCode& code) const {
+  const std::vector<VkDescriptorSetLayout> sets = handles_of(sets_);
+  if (std::ranges::count(sets, nullptr) > 0)
+    throw base::Error("the driver refused to make its set layouts again");
+  const VkPushConstantRange all{VK_SHADER_STAGE_ALL, 0, device.abilities.push_bytes};
+  VkShaderCreateInfoEXT info = object_.value();
+  info.pSetLayouts = sets.data();
+  info.pushConstantRangeCount = 1;
+  info.pPushConstantRanges = &all;
+  code.put_into(info);
+  VkShaderEXT object = nullptr;
+  check(device.next.vkCreateShadersEXT(device.handle, 1, &info, nullptr, &object),
+        "build its instrumented form");
+  return {.object = device.own(object, device.next.vkDestroyShaderEXT)};
+}
+
 // Without a cache, so that the program's own holds nothing of ours.
-Owned<VkPipeline> Recipe::build(Device& device, const std::deque<StageCode>& codes,
-                                std::span<const VkPipeline> libraries, bool keeps_statistics) {
+Product Recipe::build(Device& device, std::deque<StageCode>& codes,
+                      std::span<const VkPipeline> libraries, VkPipelineCreateFlags captures) {
+  if (object_) return build_object(device, codes.at(0));
   for (std::size_t i = 0; i < stages_.size(); ++i) codes.at(i).put_into(stages_[i]);
   if (libraries_ != nullptr) libraries_->pLibraries = libraries.data();
   const auto own_flags = [&](auto flags) {
-    const VkPipelineCreateFlags statistics = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
-    return (flags & ~decltype(flags){kUnwantedFlags | statistics}) |
-           (keeps_statistics ? statistics : 0);
+    return (flags & ~decltype(flags){kUnwantedFlags}) | captures;
   };
   if (wide_flags_ != nullptr) *wide_flags_ = own_flags(*wide_flags_);
   std::visit(
@@ -217,7 +262,7 @@ Owned<VkPipeline> Recipe::build(Device& device, const std::deque<StageCode>& cod
                                                    &pipeline);
   }
   check(status, "build its instrumented pipeline");
-  return device.own(pipeline, device.next.vkDestroyPipeline);
+  return {.pipeline = device.own(pipeline, device.next.vkDestroyPipeline)};
 }
 
 }  // namespace warpglass::agent::vulkan

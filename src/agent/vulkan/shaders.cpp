@@ -77,6 +77,7 @@ Shader& Stage::identify(const std::string& pipeline_name) const {
     name = module->source_name + (entry == "main" ? "" : "/" + entry);
   if (name.empty()) name = entry != "main" ? entry : "shader-" + digits_of(hash);
   const std::string_view ending = wire::facts_of(stage).ending;
+  if (name.ends_with(std::string(ending) + ".glsl")) name.resize(name.rfind('.'));
   return Shader::find(name.ends_with(ending) ? name : name.append(ending), hash);
 }
 
@@ -85,8 +86,9 @@ std::shared_ptr<const ShaderTwin> ShaderTwins::ask(const Stage& stage, Shader& s
   const Abilities& abilities = device_.abilities;
   const VkShaderStageFlags bit = 1U << static_cast<int>(stage.stage);
   if (!stage.module)
-    throw base::Error("the program gave the driver only an identifier for its code",
-                      "clear or turn off the program's shader cache");
+    throw base::Error(
+        "the program gave the driver an identifier or a binary in the place of SPIR-V",
+        "clear or turn off the program's shader cache");
   if ((abilities.storing_stages & bit) == 0) {
     throw base::Error("the device lets this stage write to no memory",
                       "counts do not depend on the device, so Mesa's lavapipe will do");
@@ -113,7 +115,7 @@ std::shared_ptr<const ShaderTwin> ShaderTwins::ask(const Stage& stage, Shader& s
     throw base::Error("the program has too many ray-tracing shaders", "choose some with --filter");
   if (reply.twin->delays_depth_test) {
     record_notice("the counts of " + shader.name +
-                      " include fragments that the depth or stencil test then rejects",
+                      " include any fragments that a depth or stencil test then rejects",
                   "it may discard, or write depth or coverage; without Warpglass, the device may "
                   "skip those fragments");
   }

@@ -4,9 +4,11 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <thread>
 
+#include "agent/vulkan/newer.h"
 #include "scenes.h"
 
 namespace scenes {
@@ -89,6 +91,16 @@ void in_flight(Gpu& gpu) {
   check(vkSignalSemaphore(gpu.device, &signal), "signal");
 }
 
+// The host works on each result where it lies.
+void polled(Gpu& gpu) {
+  const Job job(gpu, 2000);
+  for (int i = 0; i < 20; ++i) {
+    job.run();
+    job.output.print();
+    std::this_thread::sleep_for(std::chrono::milliseconds(3));
+  }
+}
+
 void repeats(Gpu& gpu) {
   const Job job(gpu);
   gpu.run([&](VkCommandBuffer buffer) {
@@ -157,6 +169,32 @@ void pushed_descriptors(Gpu& gpu) {
   output.print();
 }
 
+void newer_binds(Gpu& gpu) {
+  require(gpu, kMaintenance6);
+  const Job job(gpu);
+  const VkBindDescriptorSetsInfoKHR sets{static_cast<VkStructureType>(1000545003),
+                                         nullptr,
+                                         VK_SHADER_STAGE_ALL,
+                                         job.layout,
+                                         0,
+                                         1,
+                                         &job.output.set};
+  const VkPushConstantsInfoKHR constants{static_cast<VkStructureType>(1000545004),
+                                         nullptr,
+                                         job.layout,
+                                         VK_SHADER_STAGE_ALL,
+                                         0,
+                                         sizeof kValues,
+                                         &kValues};
+  gpu.run([&](VkCommandBuffer buffer) {
+    vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, job.pipeline);
+    VULKAN_FUNCTION(gpu, vkCmdBindDescriptorSets2KHR)(buffer, &sets);
+    VULKAN_FUNCTION(gpu, vkCmdPushConstants2KHR)(buffer, &constants);
+    vkCmdDispatch(buffer, kGroups, 1, 1);
+    barrier(buffer);
+  });
+}
+
 // It also prints how much the cache holds afterwards.
 void cached(Gpu& gpu) {
   Job job(gpu);
@@ -212,6 +250,17 @@ void labelled(Gpu& gpu) {
   VULKAN_FUNCTION(gpu, vkQueueEndDebugUtilsLabelEXT)(gpu.queue);
 }
 
+void two_devices(Gpu& gpu) {
+  Gpu other;
+  Job(gpu).run();
+  Job(other).run();
+}
+
+void left_open(Gpu& gpu) {
+  Job(gpu).run();
+  std::exit(0);
+}
+
 void killed(Gpu& gpu) {
   const Job job(gpu);
   job.run();
@@ -254,14 +303,18 @@ void add_compute(Scenes& scenes) {
        {"no_room", [](Gpu& gpu) { Job(gpu, 5, gpu.properties.limits.maxPushConstantsSize).run(); }},
        {"reused", reused},
        {"in_flight", in_flight},
+       {"polled", polled},
        {"repeats", repeats},
        {"long_run", long_run},
        {"indirect", indirect},
        {"secondary_twice", secondary_twice},
        {"pushed_descriptors", pushed_descriptors},
+       {"newer_binds", newer_binds},
        {"cached", cached},
        {"labelled", labelled},
        {"reserved_flag", reserved_flag},
+       {"two_devices", two_devices},
+       {"left_open", left_open},
        {"killed", killed},
        {"many_commands", many_commands}});
 }

@@ -1,4 +1,4 @@
-// The pictures are 64 pixels wide and 32 high.
+// Most pictures are 64 pixels wide and 32 high.
 #include <array>
 
 #include "scenes.h"
@@ -9,9 +9,10 @@ namespace {
 using Names = std::vector<std::string>;
 
 struct Picture {
-  Picture(Gpu& on, const Names& shaders, bool in_libraries = false, std::uint32_t views = 1)
+  Picture(Gpu& on, const Names& shaders, bool in_libraries = false, std::uint32_t views = 1,
+          std::uint32_t scale = 1)
       : gpu(on),
-        canvas(gpu, 64, 32, views),
+        canvas(gpu, 64 * scale, 32 * scale, views),
         layout(gpu.layout(8)),
         pipeline(canvas.pipeline({layout, shaders, in_libraries})) {}
 
@@ -86,6 +87,28 @@ void libraries(Gpu& gpu) {
   Picture(gpu, kPlain, true).draw_one();
 }
 
+// As translators do, it sets the state after it has bound the pipeline.
+template <VkBool32 kIsOn, bool kInLibraries = false>
+void coverage(Gpu& gpu) {
+  require(gpu, VK_EXT_EXTENDED_DYNAMIC_STATE_3_EXTENSION_NAME);
+  Picture picture(gpu, kPlain);
+  picture.pipeline = picture.canvas.pipeline(
+      {picture.layout, kPlain, kInLibraries, {VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT}});
+  picture.draw([&](VkCommandBuffer buffer) {
+    picture.place(buffer, 0.25F, 0.25F);
+    VULKAN_FUNCTION(gpu, vkCmdSetAlphaToCoverageEnableEXT)(buffer, kIsOn);
+    vkCmdDraw(buffer, 4, 1, 0, 0);
+    picture.quad(buffer, 1, 0.5F);
+    picture.quad(buffer, 1, 0.75F);
+  });
+}
+
+// Large enough for many of lavapipe's tiles.
+void slow_draws(Gpu& gpu) {
+  Picture picture(gpu, {"quad.vert", "slow.frag"}, false, 1, 16);
+  for (int i = 0; i < 4; ++i) picture.draw_one();
+}
+
 void mesh(Gpu& gpu) {
   require(gpu, VK_EXT_MESH_SHADER_EXTENSION_NAME);
   Picture picture(gpu, {"spread.task", "quad.mesh", "stripes.frag"});
@@ -118,6 +141,10 @@ void add_graphics(Scenes& scenes) {
                  {"secondary", secondary},
                  {"indirect_draw", indirect_draw},
                  {"libraries", libraries},
+                 {"coverage_off", coverage<VK_FALSE>},
+                 {"coverage_on", coverage<VK_TRUE>},
+                 {"coverage_in_libraries", coverage<VK_TRUE, true>},
+                 {"slow_draws", slow_draws},
                  {"mesh", mesh}});
 }
 

@@ -12,7 +12,12 @@ using Scenes = std::map<std::string, void (*)(Gpu&)>;
 
 void add_compute(Scenes& scenes);
 void add_graphics(Scenes& scenes);
+void add_objects(Scenes& scenes);
 void add_rays(Scenes& scenes);
+
+// The oldest validation layer does not know these, so only scenes that need them turn them on.
+inline constexpr const char* kMaintenance6 = "VK_KHR_maintenance6";
+inline constexpr const char* kShaderObjects = "VK_EXT_shader_object";
 
 void print_checksum(std::span<const std::byte> bytes);
 // Ends the program with status 77 if the device lacks it.
