@@ -55,8 +55,9 @@ std::string listing_of(const Device& device, const VkPipelineExecutableInfoKHR& 
   if (count == 0 || get(device.handle, &executable, &count, forms.data()) != VK_SUCCESS) return {};
   std::string listing;
   for (std::size_t i = 0; i < forms.size(); ++i) {
-    if (forms[i].isText != VK_FALSE)
-      listing += std::string("== ") + forms[i].name + "\n" + texts[i].c_str() + "\n";
+    if (forms[i].isText == VK_FALSE) continue;
+    std::erase(texts[i], '\0');
+    listing += std::string("== ") + forms[i].name + "\n" + texts[i] + "\n";
   }
   return listing;
 }
