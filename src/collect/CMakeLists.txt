@@ -39,6 +39,7 @@ warpglass_library(
   live/spool_tail.cpp
   live_runs.cpp
   name_catalog.cpp
+  level_zero_devices.cpp
   level_zero_drivers.cpp
   opencl_loaders.cpp
   origin_index.cpp
