@@ -26,5 +26,8 @@ def check_batch(warpglass, seed):
         assert counts["global_store_bytes"] == 4 * (marks + own["lanes"]), name
         # An optimiser merges and copies lines, which leaves only those sums.
         if counts["level"] == "portable":
-            lines = {line["line"]: line["executions"] for line in kernel["lines"]}
-            assert {line: lines.get(line, 0) for line in tallies} == tallies, name
+            stores = dict.fromkeys(tallies, 0)
+            for row in kernel["tools"]["hotspots"]["instructions"]:
+                if row["opcode"] == "OpStore" and row["line"] in stores:
+                    stores[row["line"]] += row["lanes"]
+            assert stores == tallies, name

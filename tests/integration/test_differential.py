@@ -1,4 +1,7 @@
-"""Random kernels on the CPU. WARPGLASS_RANDOM_KERNELS says how many."""
+"""Random kernels on PoCL. WARPGLASS_RANDOM_KERNELS says how many.
+
+Intel's CPU runtime is left out: it miscompiles some of them without Warpglass, as k0 of seed 8.
+"""
 
 import pytest
 
@@ -6,5 +9,5 @@ import differential
 
 
 @pytest.mark.parametrize("seed", differential.SEEDS)
-def test_random_kernels_equal_their_own_tallies(warpglass, runtime, seed):
+def test_random_kernels_equal_their_own_tallies(warpglass, seed):
     differential.check_batch(warpglass, seed)
