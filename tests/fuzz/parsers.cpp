@@ -2,6 +2,7 @@
 // own kind of error. WARPGLASS_PARSER names one, and the current folder has what seeds.py made for
 // it.
 #include <warpglass/trace.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 #include <zstd.h>
 

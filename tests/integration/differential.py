@@ -8,7 +8,9 @@ from harness import ROOT
 
 PROGRAM = ROOT / "tests/programs/opencl/tallying_kernels.py"
 KERNELS_IN_BATCH = 10
-SEEDS = range(-(-int(os.environ.get("WARPGLASS_RANDOM_KERNELS") or 10) // KERNELS_IN_BATCH))
+BATCHES = -(-int(os.environ.get("WARPGLASS_RANDOM_KERNELS") or 0) // KERNELS_IN_BATCH)
+# The first has inlined lines that end without a location, and the second a loop ahead of a barrier.
+SEEDS = sorted({0, 89, *range(BATCHES)})
 
 
 def check_batch(warpglass, seed):
@@ -31,3 +33,6 @@ def check_batch(warpglass, seed):
                 if row["opcode"] == "OpStore" and row["line"] in stores:
                     stores[row["line"]] += row["lanes"]
             assert stores == tallies, name
+        if counts["level"] == "portable" and seed == 0:
+            runs = {line["line"]: line["executions"] for line in kernel["lines"]}
+            assert {line: runs.get(line, 0) for line in tallies} == tallies, name

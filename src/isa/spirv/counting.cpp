@@ -43,11 +43,11 @@ Op Counting::address_of(WordCode& code, Id function, std::uint32_t index, Id res
           {arrays_.at(function), builder.constant(32, 0), builder.constant(32, index)}};
 }
 
-void Counting::start(WordCode& code) const {
+void Counting::start(WordCode& code, Id zero) const {
   for (const auto& [counter, slot] : slots_)
     code.append(address_of(code, entry_, slot.index, pointers_[counter]));
   for (std::size_t i = 0; i < pointers_.size(); ++i)
-    code.store(pointers_[i], code.builder().constant(bits_of(i), 0));
+    code.store(pointers_[i], zero != 0 ? zero : code.builder().constant(bits_of(i), 0));
 }
 
 Id Counting::pointer_to(WordCode& code, std::size_t counter) const {

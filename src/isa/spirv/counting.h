@@ -26,7 +26,7 @@ class Counting {
     return is_shader_ && counters_[counter].unit != Unit::cycles ? 32 : 64;
   }
 
-  void start(WordCode& code) const;
+  void start(WordCode& code, Id zero = 0) const;
   // For code in the function where the counter's site lies.
   void add_cycles(WordCode& code, std::size_t counter, Id amount) const;
   // Adds 1, unless there is a `condition` and it is false.

@@ -8,6 +8,7 @@
 #include "isa/spirv/dimensions.h"
 #include "isa/spirv/exits.h"
 #include "isa/spirv/flush.h"
+#include "isa/spirv/lane_ids.h"
 #include "isa/spirv/normalize.h"
 #include "isa/spirv/probing.h"
 #include "isa/spirv/recorder.h"
@@ -107,7 +108,11 @@ wire::TwinCode KernelRewriter::rewrite(std::span<const Counter> counters,
   if (plan.out_of_line) add_meeting_places(variables);
 
   WordCode start(builder);
-  counting.start(start);
+  // PoCL takes a variable that counts a loop's turns up from a plain 0 for the same in all lanes,
+  // and keeps only one across a barrier.
+  counting.start(start, plan.out_of_line ? start.compute(spv::OpShiftRightLogical,
+                                                         lane_index(start), start.number(32))
+                                         : 0);
   recorder.start(start);
   variables.declare(std::move(start));
 
