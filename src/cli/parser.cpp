@@ -105,7 +105,8 @@ void refuse_stray_word(const std::string& word) {
 
 bool has_optional_value(const Command& command, const std::string& option) {
   return std::any_of(command.arguments.begin(), command.arguments.end(), [&](const Argument& each) {
-    return each.names == option && each.value_name.starts_with('[');
+    return each.names == option && each.value_name.starts_with('[') &&
+           each.value_name.ends_with(']');
   });
 }
 
