@@ -11,7 +11,7 @@
 namespace warpglass::base {
 
 // Results of slow steps, kept on disk between runs and safe to share between processes. It never
-// fails: a damaged entry is a miss, and a folder that cannot be written only makes runs slower.
+// fails: a damaged entry is a miss, and a full or untrusted folder only makes runs slower.
 class Cache {
  public:
   using Inputs = std::initializer_list<std::string_view>;

@@ -41,6 +41,7 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   std::string draft = path.string() + ".XXXXXX";
   const Descriptor file(mkostemp(draft.data(), O_CLOEXEC));
   if (!file) throw system_error("cannot create " + path.string());
+  fchmod(file.get(), S_IRUSR | S_IWUSR);  // Agents write under the program's umask.
   while (!bytes.empty()) {
     const ssize_t size = TEMP_FAILURE_RETRY(write(file.get(), bytes.data(), bytes.size()));
     if (size < 0) break;

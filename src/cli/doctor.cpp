@@ -3,6 +3,7 @@
 
 #include "base/cache.h"
 #include "base/cuda_parts.h"
+#include "base/privacy.h"
 #include "cli/commands.h"
 #include "collect/agents.h"
 #include "collect/drivers.h"
@@ -229,7 +230,10 @@ void check_monitor(Findings& findings) {
 void check_cache(Findings& findings) {
   findings.section("Cache");
   const std::string folder = base::Cache::for_user().folder();
-  if (access((folder + "/.").c_str(), W_OK) == 0) {
+  if (const std::optional<std::string> flaw = base::why_untrusted(folder)) {
+    findings.lacks(folder + " " + *flaw + ", so every run instruments its kernels anew",
+                   "set WARPGLASS_CACHE_DIR to a folder that only you can change");
+  } else if (access((folder + "/.").c_str(), W_OK) == 0) {
     findings.works(folder);
   } else {
     findings.lacks(folder + " cannot be written, so every run instruments its kernels anew",

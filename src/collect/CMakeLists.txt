@@ -38,6 +38,7 @@ warpglass_library(
   live/program_tally.cpp
   live/spool_tail.cpp
   live_runs.cpp
+  manifest_file.cpp
   name_catalog.cpp
   level_zero_devices.cpp
   level_zero_drivers.cpp

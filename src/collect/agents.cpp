@@ -1,6 +1,7 @@
 #include "collect/agents.h"
 
 #include "base/environment.h"
+#include "base/installation.h"
 #include "base/text.h"
 #include "collect/level_zero_drivers.h"
 #include "collect/opencl_loaders.h"
@@ -100,9 +101,8 @@ void inject(const std::string& host, const char* variable, const fs::path& agent
 
 std::optional<fs::path> find_agent(wire::Api api) {
   std::error_code ignored;
-  const fs::path root = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
   const fs::path agent =
-      root / "lib/warpglass" / ("libwarpglass_" + std::string(store::name_of(api)) + ".so");
+      base::installed_part("libwarpglass_" + std::string(store::name_of(api)) + ".so");
   return exists(agent, ignored) ? std::optional(agent) : std::nullopt;
 }
 

@@ -13,6 +13,7 @@
 #include "collect/process_table.h"
 #include "collect/run_details.h"
 #include "collect/sensor_log.h"
+#include "collect/spool_survey.h"
 #include "collect/tool_runner.h"
 #include "wire/window_file.h"
 
@@ -43,10 +44,28 @@ void import_pass(const SpoolFolder& folder, int pass, Importer& importer, Catalo
   }
 }
 
+bool is_in_order(const std::vector<wire::Window>& windows, std::uint64_t zero) {
+  std::uint64_t last = zero;
+  for (const wire::Window& window : windows) {
+    if (window.start_ns < last || window.end_ns.value_or(window.start_ns) < window.start_ns)
+      return false;
+    last = window.end_ns.value_or(window.start_ns);
+  }
+  return last - zero < kLongestRunNs;
+}
+
 // Returns whether all of the run was recorded. One that never was gets a window of no length.
-bool add_windows(const SpoolFolder& folder, std::uint64_t zero, store::Writer& writer) {
+bool add_windows(const SpoolFolder& folder, std::uint64_t zero, store::Writer& writer,
+                 Catalog& catalog) {
   std::vector<wire::Window> windows =
       wire::WindowFile::read(folder.pass_folder(1)).value_or(std::vector<wire::Window>{{zero}});
+  if (!is_in_order(windows, zero)) {
+    catalog.notice(
+        {"damaged_spool",
+         "the log of when the run was recording is damaged, so all of it counts as recorded",
+         "check the result's disk"});
+    windows = {{zero}};
+  }
   if (windows.empty()) windows.push_back({zero, zero});
   for (const wire::Window& window : windows) {
     store::Span row{.start_ns = static_cast<store::Nanoseconds>(window.start_ns - zero)};
@@ -144,7 +163,7 @@ void assemble(const SpoolFolder& folder, const RunDescription& description,
                                     std::to_string(description.start_ns));
   run_tools(chosen, importer.counted_launches(), folder, traces, writer, catalog);
   add_ceilings(ceilings, chosen, writer, catalog);
-  const bool whole = add_windows(folder, description.start_ns, writer);
+  const bool whole = add_windows(folder, description.start_ns, writer, catalog);
   if (!importer.saw_commands() && !explains_idleness(spools, catalog)) {
     if (!whole) {
       catalog.notice({"idle_windows", "the program gave the device no work while it was recorded",

@@ -14,16 +14,19 @@ constexpr std::uint64_t kLongWithholdingNs = 200'000'000;
 
 store::Process process_row(const SpoolSurvey& survey, Id process, int pass) {
   const wire::SpoolHeader& header = survey.spool.header();
-  return {
-      process,
-      header.pid,
-      header.parent_pid,
-      survey.api,
-      header.command.data(),
-      pass,
-      survey.since_start(header.start_ns),
-      header.closed_ns != 0 ? std::optional(survey.since_start(header.closed_ns)) : std::nullopt,
-      header.dropped_records};
+  const auto time_of = [&](std::uint64_t time) {
+    return time != 0 && survey.is_sound({time, time}) ? std::optional(survey.since_start(time))
+                                                      : std::nullopt;
+  };
+  return {process,
+          header.pid,
+          header.parent_pid,
+          survey.api,
+          header.command.data(),
+          pass,
+          time_of(header.start_ns).value_or(0),
+          time_of(header.closed_ns),
+          header.dropped_records};
 }
 
 void add_overheads(SpoolSurvey& survey, Id process, store::Writer& writer) {
@@ -40,6 +43,11 @@ void add_spans(SpoolSurvey& survey, Id process, store::Writer& writer) {
   for (const Record record : survey.rare[wire::RecordType::span]) {
     const auto& span = record.as<wire::SpanRecord>();
     if (!survey.is_sound({span.start_ns, span.end_ns != 0 ? span.end_ns : span.start_ns})) continue;
+    // No agent writes a window, and a false one would hide the rest of the run.
+    if (span.kind == wire::SpanKind::window) {
+      ++survey.damaged_places;
+      continue;
+    }
     writer.add(store::Span{
         span.kind, process, span.thread, survey.since_start(span.start_ns),
         span.end_ns != 0 ? std::optional(survey.since_start(span.end_ns)) : std::nullopt});

@@ -6,12 +6,13 @@
 
 #include "base/files.h"
 #include "base/names.h"
+#include "base/privacy.h"
 #include "collect/filter.h"
+#include "collect/manifest_file.h"
 #include "collect/output_name.h"
 #include "collect/worker.h"
 #include "engine/frontends.h"
 #include "engine/opencl_listings.h"
-#include "engine/twin.h"
 #include "wire/archive.h"
 #include "wire/driver_listing.h"
 
@@ -45,8 +46,7 @@ engine::Listings list(const std::string& original, const wire::TwinCode& twin) {
 
 void write_listings(const SpoolFolder& folder, const fs::path& kept, const std::string& stem) {
   const auto reply = wire::decode<wire::TwinReply>(base::read_file(kept));
-  const engine::TwinManifest manifest =
-      engine::decode_manifest(base::read_file(folder.manifest(reply.twin_id)));
+  const engine::TwinManifest manifest = kept_manifest(folder, reply.twin_id);
   const engine::Listings listings = list(manifest.original_code, reply.twin.value());
   base::write_file(stem + ".before" + listings.extension, listings.original);
   base::write_file(stem + ".after" + listings.extension, listings.twin);
@@ -110,6 +110,12 @@ void dump_isa(const SpoolFolder& folder, const fs::path& parent, Catalog& catalo
   if (name.extension() == ".wg") name.replace_extension();
   const fs::path home =
       (parent.empty() ? folder.result().parent_path() : parent) / (name += ".isa");
+  if (base::is_foreign_link(home)) {
+    return catalog.notice(
+        {"isa_dump_failed",
+         "--dump-isa wrote nothing, as " + home.string() + " is a link that another user made",
+         "choose another name with -o"});
+  }
   remove_earlier_listings(home);
   const std::set<fs::path> kept = kept_files(folder, kKeptExtension);
   std::error_code ignored;

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/environment.h"
 #include "base/files.h"
+#include "base/seal.h"
 #include "wire/archive.h"
 
 namespace warpglass::collect {
@@ -75,12 +76,14 @@ void keep_details(const SpoolFolder& folder, std::uint64_t start_ns, const isa::
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
   details.zero_ns = now.count() - static_cast<std::int64_t>(base::now_ns() - start_ns);
   details.scope = describe(scope);
-  base::write_file(folder.path() / kDetailsFile, wire::encode(details));
+  base::write_file(folder.path() / kDetailsFile, base::seal(kDetailsFile, wire::encode(details)));
 }
 
-std::optional<store::RunDetails> kept_details(const SpoolFolder& folder) {
-  const std::optional<std::string> bytes = base::try_read_file(folder.path() / kDetailsFile);
+std::optional<store::RunDetails> kept_details(const SpoolFolder& folder) try {
+  const auto bytes = base::unseal(kDetailsFile, base::read_file(folder.path() / kDetailsFile));
   return bytes ? std::optional(wire::decode<store::RunDetails>(*bytes)) : std::nullopt;
+} catch (const base::Error&) {
+  return std::nullopt;
 }
 
 }  // namespace warpglass::collect

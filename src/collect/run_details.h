@@ -15,7 +15,7 @@ store::RunDetails place_in_job();
 
 // `start_ns` is the result's time zero, on the monotonic clock. Throws base::Error.
 void keep_details(const SpoolFolder& folder, std::uint64_t start_ns, const isa::Scope& scope);
-// Empty if the folder has none. Throws base::Error.
+// Empty if the folder has none, or they are damaged.
 std::optional<store::RunDetails> kept_details(const SpoolFolder& folder);
 
 }  // namespace warpglass::collect

@@ -24,7 +24,6 @@ namespace {
 using monitor::Metric;
 
 constexpr const char* kFileName = "sensors";
-constexpr int kLifeline = 3;
 // NVIDIA's counters need more than 100 ms.
 constexpr int kPeriodMs = 110;
 // With many cards, or a slow driver, it samples less often rather than take more of a core.
@@ -122,7 +121,7 @@ bool append(const base::Descriptor& file, const Batch& batch) {
 
 // False once the run is over.
 bool rest(int milliseconds) {
-  pollfd lifeline{kLifeline, POLLIN};
+  pollfd lifeline{kKeptDescriptor, POLLIN};
   return TEMP_FAILURE_RETRY(poll(&lifeline, 1, milliseconds)) == 0;
 }
 

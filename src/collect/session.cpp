@@ -1,20 +1,20 @@
 #include "collect/session.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "base/cache.h"
 #include "base/clock.h"
 #include "base/cuda_parts.h"
 #include "base/environment.h"
-#include "base/files.h"
+#include "base/privacy.h"
 #include "base/text.h"
 #include "collect/agents.h"
 #include "collect/capture/packing.h"
 #include "collect/filter.h"
 #include "collect/host/sampler.h"
 #include "collect/isa_dump.h"
+#include "collect/manifest_file.h"
 #include "collect/output_name.h"
 #include "collect/program.h"
 #include "collect/run_details.h"
@@ -23,7 +23,6 @@
 #include "collect/twin_maker.h"
 #include "collect/utc_time.h"
 #include "collect/vendor_tools.h"
-#include "engine/twin.h"
 #include "monitor/monitor.h"
 #include "wire/capture.h"
 #include "wire/device_key.h"
@@ -111,6 +110,20 @@ store::Run describe_run(const Settings& settings, std::span<const FoundTool> fou
           .counting = counting};
 }
 
+void make_part(const std::filesystem::path& folder) {
+  if (!base::make_private_folder(folder)) {
+    throw base::system_error("cannot write " + folder.parent_path().string());
+  }
+}
+
+void warn_of_untrusted_cache(Progress& progress) {
+  const std::string folder = base::Cache::for_user().folder();
+  if (const std::optional<std::string> flaw = base::why_untrusted(folder)) {
+    progress.say("the cache is not used, as " + folder + " " + *flaw +
+                 "; set WARPGLASS_CACHE_DIR to a folder that only you can change");
+  }
+}
+
 // Agents leave links to them beside their cubins.
 void adopt_python_packages(const std::filesystem::path& cubin) {
   std::error_code ignored;
@@ -134,8 +147,7 @@ wire::TwinReply answer(const wire::TwinRequest& request, const Settings& setting
                                     base::Cache::for_user());
   if (!reply.twin) return reply;
   if (!filter.decide(kernel)) {
-    const std::string manifest = base::read_file(folder.manifest(reply.twin_id));
-    kernel.warp_size = engine::decode_manifest(manifest).kernel.warp_size.value_or(1);
+    kernel.warp_size = kept_manifest(folder, reply.twin_id).kernel.warp_size.value_or(1);
     if (!filter.passes(kernel)) return refusal;
   }
   if (settings.dump_isa) keep_for_dump(request, reply, folder);
@@ -158,9 +170,7 @@ class Session {
 
   void run_passes(TwinServer* server) {
     for (int pass = 1; pass <= settings_.passes; ++pass) {
-      if (mkdir(folder_.pass_folder(pass).c_str(), S_IRWXU) != 0) {
-        throw base::system_error("cannot write " + folder_.path().string());
-      }
+      make_part(folder_.pass_folder(pass));
       wire::WindowFile::create(folder_.pass_folder(pass));
     }
     description_.start_ns = base::now_ns();
@@ -264,6 +274,7 @@ Recording record(const Settings& settings, const Signals& signals, Progress& pro
   const Filter filter(settings.filters);
   check(settings, counting);
   const milliseconds timeout = worker_timeout();
+  if (counting) warn_of_untrusted_cache(progress);
   description.run = describe_run(settings, found, counting);
 
   const std::filesystem::path home =
@@ -278,7 +289,7 @@ Recording record(const Settings& settings, const Signals& signals, Progress& pro
       if (request.capture) return save_program(request, filter, recording.folder);
       return answer(request, settings, filter, recording);
     };
-    if (settings.capture) create_directory(capture_folder(recording.folder));
+    if (settings.capture) make_part(capture_folder(recording.folder));
     if (counting || settings.capture) server.emplace(recording.folder.path(), make, timeout);
     Session(settings, signals, progress, recording).run_passes(server ? &*server : nullptr);
   } catch (const base::Error&) {

@@ -31,9 +31,10 @@ bool consume(int signal, const timespec& patience) {
 [[noreturn]] void bear_witness(int socket) {
   prctl(PR_SET_NAME, "wg-witness");  // Stays out of signals that are sent to us by name.
   keep_only_descriptor(socket);
-  for (int signal = 0; TEMP_FAILURE_RETRY(read(3, &signal, sizeof signal)) == sizeof signal;) {
+  for (int signal = 0;
+       TEMP_FAILURE_RETRY(read(kKeptDescriptor, &signal, sizeof signal)) == sizeof signal;) {
     const bool arrived = consume(signal, kWitnessPatience);
-    send(3, &arrived, sizeof arrived, MSG_NOSIGNAL);
+    send(kKeptDescriptor, &arrived, sizeof arrived, MSG_NOSIGNAL);
   }
   _exit(0);
 }

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/privacy.h"
 #include "wire/archive.h"
 #include "wire/records.h"
 
@@ -59,7 +60,14 @@ std::optional<SpoolFolder> SpoolFolder::create(const fs::path& result) {
 
 std::optional<SpoolFolder> SpoolFolder::adopt(const fs::path& result) {
   std::error_code ignored;
-  if (!is_directory(path_for(result), ignored)) return std::nullopt;
+  const fs::path path = path_for(result);
+  if (!is_directory(path, ignored)) return std::nullopt;
+  // It names libraries, which recovering it would load.
+  if (const std::optional<std::string> flaw = base::why_untrusted(path)) {
+    throw base::Error(path.string() + " " + *flaw + ", so it is not recovered",
+                      "if you trust it, recover a copy that only you can change; for a new run, "
+                      "choose another name with -o");
+  }
   return SpoolFolder(result);
 }
 
@@ -98,7 +106,10 @@ RunDescription SpoolFolder::description() const {
   const std::string bytes = base::try_read_file(path_ / kDescriptionFile).value_or("");
   try {
     if (!bytes.starts_with(kDescriptionMark)) throw base::Error("no description");
-    return wire::decode<RunDescription>(std::string_view(bytes).substr(kDescriptionMark.size()));
+    auto description =
+        wire::decode<RunDescription>(std::string_view(bytes).substr(kDescriptionMark.size()));
+    if (description.run.passes != 1 && description.run.passes != 2) throw base::Error("damaged");
+    return description;
   } catch (const base::Error&) {
     throw base::Error(path_for(result_).string() + " holds no run that this version can recover",
                       "move it away or remove it");

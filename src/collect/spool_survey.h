@@ -16,6 +16,9 @@
 
 namespace warpglass::collect {
 
+// No run lasts a year, so a later time is damage.
+inline constexpr std::uint64_t kLongestRunNs = 365ULL * 24 * 3600 * 1'000'000'000;
+
 // What a first pass over a spool finds: where the records are that others refer to.
 class SpoolSurvey {
  public:
@@ -65,9 +68,6 @@ class SpoolSurvey {
   std::uint64_t damaged_places;
 
  private:
-  // No run lasts a year, so a later time is damage.
-  static constexpr std::uint64_t kLongestRunNs = 365ULL * 24 * 3600 * 1'000'000'000;
-
   void add(Record record, std::size_t chunk);
   void add_call(Record record, std::size_t chunk);
   void add_command(Record record);

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "collect/launch_notes.h"
+#include "collect/manifest_file.h"
 #include "collect/tool_job.h"
 #include "collect/toolset.h"
 #include "collect/twin_rows.h"
@@ -35,7 +36,7 @@ class Runner {
     const auto& [kernel, twin_id] = entry.first;
     engine::TwinManifest manifest;
     try {
-      manifest = engine::decode_manifest(base::read_file(folder_.manifest(twin_id)));
+      manifest = kept_manifest(folder_, twin_id);
     } catch (const base::Error& error) {
       catalog_.skip(kernel, std::string("the description of its counters is lost: ") + error.what(),
                     "check the result's disk, and repeat the run");

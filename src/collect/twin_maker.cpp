@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "collect/manifest_file.h"
 #include "collect/self_test/gate.h"
 #include "collect/toolset.h"
 #include "engine/twin.h"
@@ -84,8 +85,8 @@ wire::TwinReply make_twin(const wire::TwinRequest& request, std::span<const tool
   }
   if (request.prepare_only) return {};
   try {
-    const std::filesystem::path path = folder.manifest(twin.reply.twin_id);
-    if (!exists(path)) base::write_file(path, twin.manifest);
+    const std::uint64_t id = twin.reply.twin_id;
+    if (!exists(folder.manifest(id))) keep_manifest(folder, id, twin.manifest);
   } catch (const base::Error& error) {
     throw base::Error(error.what(), "make room on the result's disk, or use another (-o)");
   }

@@ -1,6 +1,7 @@
 #include "collect/twin_server.h"
 
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/privacy.h"
 #include "wire/archive.h"
 
 namespace warpglass::collect {
@@ -49,6 +51,7 @@ bool TwinServer::listen_in(const std::filesystem::path& folder) {
   socket_path_.native().copy(address.sun_path, sizeof address.sun_path);
   listener_ = base::Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   return bind(listener_.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 &&
+         chmod(socket_path_.c_str(), S_IRUSR | S_IWUSR) == 0 &&
          listen(listener_.get(), SOMAXCONN) == 0;
 }
 
@@ -100,7 +103,7 @@ void TwinServer::accept_connections() {
   for (; open < kMostConnections; ++open) {
     base::Descriptor next(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!next) return;
-    jobs_.push_back({.connection = std::move(next)});
+    if (!base::is_foreign_peer(next.get())) jobs_.push_back({.connection = std::move(next)});
   }
 }
 

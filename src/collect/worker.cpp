@@ -20,7 +20,6 @@
 namespace warpglass::collect {
 namespace {
 
-constexpr int kKeptDescriptor = 3;
 // Most answers fit, so a worker seldom waits for us to read, or we for it to write.
 constexpr int kPipeBytes = 1 << 20;
 

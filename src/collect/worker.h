@@ -10,7 +10,8 @@
 
 namespace warpglass::collect {
 
-// Leaves a forked process with `kept` as descriptor 3, and /dev/null as its standard streams.
+inline constexpr int kKeptDescriptor = 3;
+// Leaves a forked process with `kept` as kKeptDescriptor, and /dev/null as its standard streams.
 void keep_only_descriptor(int kept);
 
 // Runs a function in a forked process, so that a crash or a hang costs only its answer. The calling
@@ -30,8 +31,6 @@ class Worker {
   int descriptor() const { return pipe_.get(); }
   Clock::time_point deadline() const { return deadline_; }
 
-  // For an answer that had to wait its turn to be read.
-  void restart_clock() { deadline_ = Clock::now() + timeout_; }
   // Takes what has arrived, without waiting. True once `finish` would not wait either.
   bool poll_answer();
   // Waits for the answer. Throws the function's own base::Error, or one that says how it ended.

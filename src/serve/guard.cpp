@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/privacy.h"
 #include "base/text.h"
 
 namespace warpglass::serve {
@@ -73,6 +74,9 @@ std::string kept_token(const fs::path& file) {
   if ((status.permissions() & open) != fs::perms::none) {
     throw base::Error("every user may read or change " + file.string(),
                       "remove it, and a private one with a new token is made");
+  }
+  if (const std::optional<std::string> flaw = base::why_untrusted(file)) {
+    throw base::Error(file.string() + " " + *flaw, "name a file that only you can change");
   }
   std::string token(base::trim(base::read_file(file)));
   const auto is_plain = [](unsigned char letter) {

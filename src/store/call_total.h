@@ -22,7 +22,9 @@ struct CallTotal {
     ++count;
     errors += call.status != 0 ? 1 : 0;
     bytes += call.bytes;
-    time_ns += call.duration_ns - call.overhead_ns;
+    // A damaged spool's calls may each last a year.
+    constexpr Nanoseconds kLongest = Nanoseconds{1} << 56;
+    time_ns = std::min(time_ns + std::min(call.duration_ns - call.overhead_ns, kLongest), kLongest);
     max_ns = std::max(max_ns, call.duration_ns - call.overhead_ns);
   }
   static auto fields(auto& r) {

@@ -80,7 +80,7 @@ class KernelReader {
     Block& block = next_of(row, kernel_.blocks);
     row.read(std::tie(block.first, block.size, block.callee));
     require(block.size > 0 && std::size_t{block.first} + block.size <= kernel_.instructions.size());
-    require(std::max(block.function, block.callee.value_or(0)) < kernel_.functions.size());
+    require(block.callee.value_or(0) < kernel_.functions.size());
   }
 
   void add_access(Statement& row) {

@@ -232,6 +232,10 @@ Kernel Reader::graph(Id twin) const {
     functions.read(std::tie(kernel.functions.emplace_back().entry));
     check(kernel.functions.back().entry);
   }
+  for (const Block& block : kernel.blocks) {
+    if (block.function >= kernel.functions.size())
+      throw_damaged("a kernel's code names a function that it lacks");
+  }
   Statement edges(database_, "SELECT from_block, to_block FROM edges WHERE twin = ?");
   for (edges.bind(std::tie(twin)); edges.step();) {
     Edge& edge = kernel.edges.emplace_back();

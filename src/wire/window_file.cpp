@@ -27,7 +27,7 @@ off_t place_of(Turn turn) {
 }
 
 base::Descriptor open_file(const std::string& path, int access) {
-  return base::Descriptor(TEMP_FAILURE_RETRY(open(path.c_str(), access | O_CLOEXEC)));
+  return base::Descriptor(TEMP_FAILURE_RETRY(open(path.c_str(), access | O_NOFOLLOW | O_CLOEXEC)));
 }
 
 std::optional<std::uint64_t> read_time(const base::Descriptor& file, Turn turn) {

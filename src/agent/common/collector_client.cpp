@@ -14,6 +14,7 @@
 #include "base/descriptor.h"
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/privacy.h"
 #include "wire/archive.h"
 #include "wire/environment.h"
 
@@ -45,6 +46,10 @@ class Connection {
       if (errno != EAGAIN && errno != EINTR) throw collector_gone();
       // A full backlog cannot be polled for.
       std::this_thread::sleep_for(std::min(time_left(), milliseconds(5)));
+    }
+    if (base::is_foreign_peer(socket_.get())) {
+      throw base::Error("the collector's socket belongs to another user",
+                        "run Warpglass as the same user as the program");
     }
   }
 

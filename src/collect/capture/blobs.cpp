@@ -18,6 +18,8 @@ namespace {
 
 // Device memory is large, and higher levels gain little on numbers.
 constexpr int kLevel = 1;
+// A block of zstd takes at least 4 bytes, and stands for at most 128 KiB.
+constexpr std::uint64_t kBestRatio = 32768;
 
 }  // namespace
 
@@ -64,6 +66,7 @@ Blob compress(std::string_view contents, const std::function<void(std::string_vi
 
 bool is_intact(std::string_view file, const Blob& blob) {
   if (blob.offset > file.size() || blob.stored_bytes > file.size() - blob.offset) return false;
+  if (blob.bytes / kBestRatio > blob.stored_bytes) return false;
   const std::string_view frame = file.substr(blob.offset, blob.stored_bytes);
   return base::hash64(frame) == blob.checksum &&
          ZSTD_getFrameContentSize(frame.data(), frame.size()) == blob.bytes;

@@ -67,29 +67,41 @@ Header read_header(const std::string& name, std::string_view file) {
   return header;
 }
 
+// Each pixel has the same whole number of bytes.
+bool fills(const wire::CapturedImage& image, std::uint64_t bytes) {
+  for (const std::size_t side : image.region()) {
+    if (side == 0 || bytes % side != 0) return false;
+    bytes /= side;
+  }
+  return true;
+}
+
 bool is_consistent(const wire::CapturedMemory& memory, const std::vector<Blob>& blobs) {
   const auto fits = [&](std::uint64_t blob) {
     return blob < blobs.size() && blobs[blob].bytes == memory.bytes;
   };
   return memory.bytes > 0 && fits(memory.before) && fits(memory.after.value_or(memory.before)) &&
          memory.offset + memory.bytes > memory.offset &&
-         memory.image.has_value() == (memory.kind == wire::CapturedMemory::Kind::image);
+         memory.kind <= wire::CapturedMemory::Kind::svm &&
+         memory.image.has_value() == (memory.kind == wire::CapturedMemory::Kind::image) &&
+         (!memory.image || fills(*memory.image, memory.bytes));
 }
 
-bool is_consistent(const wire::CapturedLaunch& launch, const Capture& capture) {
+bool is_consistent(const wire::CapturedLaunch& launch, const std::vector<CapturedProgram>& programs,
+                   const std::vector<Blob>& blobs) {
   for (const wire::CapturedMemory& memory : launch.memory) {
-    if (!is_consistent(memory, capture.blobs)) return false;
+    if (!is_consistent(memory, blobs)) return false;
     if (launch.finished && !memory.after) return false;
   }
   for (const wire::CapturedArgument& argument : launch.arguments) {
+    if (argument.kind > wire::CapturedArgument::Kind::sampler) return false;
     if (argument.kind != wire::CapturedArgument::Kind::memory) continue;
     if (argument.memory >= launch.memory.size()) return false;
     if (argument.offset > launch.memory[argument.memory].bytes) return false;
   }
   const std::size_t dimensions = launch.lanes.size();
-  return launch.program < capture.programs.size() &&
-         !capture.programs[launch.program].units.empty() && dimensions >= 1 && dimensions <= 3 &&
-         launch.offset.size() == dimensions &&
+  return launch.program < programs.size() && !programs[launch.program].units.empty() &&
+         dimensions >= 1 && dimensions <= 3 && launch.offset.size() == dimensions &&
          (launch.group.empty() || launch.group.size() == dimensions);
 }
 
@@ -109,7 +121,7 @@ Capture read_checked(std::string_view file, const Blob& index) {
   if (!is_intact(file, index)) throw base::Error("its index does not match its checksum");
   Capture capture = read_index(decompress(file, index));
   for (std::size_t i = 0; i < capture.launches.size(); ++i) {
-    if (is_consistent(capture.launches[i], capture)) continue;
+    if (is_consistent(capture.launches[i], capture.programs, capture.blobs)) continue;
     throw base::Error(fmt::format("launches[{}] of its index does not fit the rest", i));
   }
   for (std::size_t i = 0; i < capture.blobs.size(); ++i) {
@@ -144,6 +156,10 @@ std::uint64_t CaptureWriter::add(std::string_view contents) {
   const auto [place, is_new] = by_digest_.emplace(base::digest({contents}), blobs_.size());
   if (is_new) blobs_.push_back(append(contents));
   return place->second;
+}
+
+bool CaptureWriter::takes(const wire::CapturedLaunch& launch, const Capture& capture) const {
+  return is_consistent(launch, capture.programs, blobs_);
 }
 
 void CaptureWriter::commit(Capture& capture) {

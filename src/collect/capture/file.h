@@ -24,6 +24,8 @@ class CaptureWriter {
 
   // The index of the blob with these contents.
   std::uint64_t add(std::string_view contents);
+  // False for a launch that would make readers refuse the whole capture.
+  bool takes(const wire::CapturedLaunch& launch, const Capture& capture) const;
   // Fills in the capture's blobs.
   void commit(Capture& capture);
 

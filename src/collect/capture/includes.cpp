@@ -74,6 +74,8 @@ class Search {
         folders_.push_back(folders_[0] / *++word);
       } else if (*word == "-include") {
         forced.push_back(*++word);
+      } else if (compile::takes_value(*word)) {
+        ++word;  // A macro, whatever it looks like.
       } else if (word->starts_with("-I")) {
         folders_.push_back(folders_[0] / word->substr(2));
       }

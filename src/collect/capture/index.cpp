@@ -138,6 +138,7 @@ void read(const Json& json, const std::string& place, T& value) {
   } else if constexpr (std::is_integral_v<T>) {
     require(std::is_same_v<T, bool> ? json.is_boolean() : json.is_number_unsigned(), place);
     value = json.get<T>();
+    require(json == value, place);  // It may not have fitted.
   } else if constexpr (kIsOptional<T>) {
     if (!json.is_null()) read(json, place, value.emplace());
   } else if constexpr (kIsList<T>) {

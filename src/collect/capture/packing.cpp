@@ -24,6 +24,11 @@ fs::path program_file(const fs::path& folder, std::uint64_t id) {
   return folder / fmt::format("{:016x}.program", id);
 }
 
+// Never 0, which means "none".
+std::uint64_t id_of_program(std::string_view bytes) {
+  return base::hash64(bytes) | 1;
+}
+
 CapturedUnit captured_unit(const wire::OpenClUnit& unit) {
   const bool is_source = unit.format == wire::CodeFormat::opencl_c;
   return {fs::path(compile::name_of(unit)).replace_extension(is_source ? ".cl" : ".spv"),
@@ -55,6 +60,24 @@ std::string launches(std::size_t count) {
   return fmt::format("{} {}", count, count == 1 ? "launch" : "launches");
 }
 
+// Empty unless it is whole, and all its contents lie in the file.
+std::optional<wire::CapturedLaunch> read_launch(std::string_view file,
+                                                const wire::LaunchFileHeader& header) try {
+  auto launch =
+      wire::decode<wire::CapturedLaunch>(file.substr(sizeof header, header.description_bytes));
+  launch.finished = header.has_after != 0;
+  launch.was_instrumented = header.was_instrumented != 0;
+  if (header.time_ns != 0 && !launch.was_instrumented) launch.time_ns = header.time_ns;
+  for (wire::CapturedMemory& memory : launch.memory) {
+    if (!launch.finished) memory.after.reset();
+    const std::uint64_t start = std::max(memory.before, memory.after.value_or(0));
+    if (start > file.size() || memory.bytes > file.size() - start) return std::nullopt;
+  }
+  return launch;
+} catch (const base::Error&) {
+  return std::nullopt;
+}
+
 class Packer {
  public:
   explicit Packer(const SpoolFolder& folder)
@@ -66,9 +89,14 @@ class Packer {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
       if (entry.path().extension() == wire::kLaunchFileExtension) add_launch(entry);
     }
-    std::sort(capture_.launches.begin(), capture_.launches.end(),
+    std::sort(found_.begin(), found_.end(),
               [](const auto& a, const auto& b) { return a.enqueued_ns < b.enqueued_ns; });
-    for (wire::CapturedLaunch& launch : capture_.launches) launch.program = add_program(launch);
+    for (wire::CapturedLaunch& launch : found_) keep_if_sound(std::move(launch));
+    if (damaged_ > 0) {
+      notices_.push_back(
+          {"damaged_spool", "damaged files keep " + launches(damaged_) + " out of the capture",
+           "check the result's disk, and whether the program writes out of bounds", damaged_});
+    }
     capture_.version = run.version;
     capture_.command = run.command;
     capture_.started = run.started;
@@ -93,24 +121,37 @@ class Packer {
       ++unstarted_;
       return;
     }
-    auto launch =
-        wire::decode<wire::CapturedLaunch>(file.substr(sizeof header, header.description_bytes));
-    launch.finished = header.has_after != 0;
-    launch.was_instrumented = header.was_instrumented != 0;
-    if (header.time_ns != 0 && !launch.was_instrumented) launch.time_ns = header.time_ns;
-    for (wire::CapturedMemory& memory : launch.memory) {
+    std::optional<wire::CapturedLaunch> launch = read_launch(file, header);
+    if (!launch) {
+      ++damaged_;
+      return;
+    }
+    for (wire::CapturedMemory& memory : launch->memory) {
       memory.before = writer_.add(file.substr(memory.before, memory.bytes));
-      if (!launch.finished) memory.after.reset();
       if (memory.after) memory.after = writer_.add(file.substr(*memory.after, memory.bytes));
     }
-    capture_.launches.push_back(std::move(launch));
+    found_.push_back(*std::move(launch));
   }
 
-  std::uint64_t add_program(const wire::CapturedLaunch& launch) {
-    const auto [place, is_new] = indices_.emplace(launch.program, capture_.programs.size());
+  void keep_if_sound(wire::CapturedLaunch launch) {
+    const std::optional<std::uint64_t> program = add_program(launch);
+    launch.program = program.value_or(0);
+    if (program && writer_.takes(launch, capture_)) {
+      capture_.launches.push_back(std::move(launch));
+    } else {
+      ++damaged_;
+    }
+  }
+
+  // Its index in the capture; empty if its file is lost or damaged.
+  std::optional<std::uint64_t> add_program(const wire::CapturedLaunch& launch) {
+    const auto [place, is_new] = indices_.try_emplace(launch.program);
     if (!is_new) return place->second;
-    const CapturedProgram& program = capture_.programs.emplace_back(
-        wire::decode<CapturedProgram>(base::read_file(program_file(folder_, launch.program))));
+    const auto bytes = base::try_read_file(program_file(folder_, launch.program));
+    if (!bytes || id_of_program(*bytes) != launch.program) return std::nullopt;
+    place->second = capture_.programs.size();
+    const CapturedProgram& program =
+        capture_.programs.emplace_back(wire::decode<CapturedProgram>(*bytes));
     for (const std::string& doubt : program.doubts) {
       notices_.push_back({"capture_doubt", launch.kernel + " may not replay: " + doubt, ""});
     }
@@ -150,8 +191,10 @@ class Packer {
   fs::path path_;
   CaptureWriter writer_;
   Capture capture_;
-  std::map<std::uint64_t, std::uint64_t> indices_;  // Of programs, by id.
+  std::vector<wire::CapturedLaunch> found_;  // Each still has its program's id.
+  std::map<std::uint64_t, std::optional<std::uint64_t>> indices_;  // Of programs, by id.
   std::size_t unstarted_ = 0;
+  std::size_t damaged_ = 0;
   std::vector<store::Notice> notices_;
 };
 
@@ -168,7 +211,7 @@ wire::TwinReply save_program(const wire::TwinRequest& request, const Filter& fil
   CapturedProgram program = captured_program(*request.opencl, *request.capture);
   program.code_hash = request.code_hash;
   const std::string bytes = wire::encode(program);
-  const std::uint64_t id = base::hash64(bytes) | 1;
+  const std::uint64_t id = id_of_program(bytes);
   base::write_file(program_file(capture_folder(folder), id), bytes);
   return {.twin_id = id};
 }

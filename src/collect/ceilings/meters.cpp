@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "base/installation.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "wire/archive.h"
@@ -15,12 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::chrono::seconds kTimeout{60};
-
-fs::path meter_of(const std::string& api) {
-  std::error_code ignored;
-  const fs::path root = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
-  return root / "lib/warpglass" / ("warpglass-meter-" + api);
-}
 
 // The collector blocks these, so that it can save the result first.
 bool is_asked_to_end() {
@@ -51,7 +46,7 @@ MeterOutcome without_reply(const base::CommandResult& run) {
 }  // namespace
 
 MeterOutcome ask_meter(const std::string& api, const MeterRequest& request) {
-  const fs::path meter = meter_of(api);
+  const fs::path meter = base::installed_part("warpglass-meter-" + api);
   if (access(meter.c_str(), X_OK) != 0) return failed(meter.string() + " is missing", false);
   try {
     const base::CommandResult run = base::run({.arguments = {meter},

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/files.h"
+#include "base/installation.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "collect/agents.h"
@@ -95,8 +96,7 @@ bool take_outcomes(const fs::path& folder, Job& job, std::vector<ByForm<Trial>>&
 }  // namespace
 
 std::vector<std::string> command_for(const Job& job, const fs::path& folder) {
-  const fs::path runner = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                          "lib/warpglass/warpglass-replay";
+  const fs::path runner = base::installed_part("warpglass-replay");
   if (!exists(runner)) throw base::Error(runner.string() + " is missing", kBuildAgents);
   for (const char* stale : {kStepFile, kOutputFile}) remove(folder / stale);
   base::write_file(folder / kJobFile, wire::encode(job));

@@ -11,6 +11,7 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/installation.h"
 #include "collect/ceilings/ceilings.h"
 #include "collect/self_test/kernels.h"
 #include "collect/worker.h"
@@ -70,8 +71,7 @@ std::vector<std::string> child_environment() {
 
 Verdict run_and_judge(std::uint32_t sm, const fs::path& scratch, bool alone) {
   std::error_code ignored;
-  const fs::path root = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
-  const fs::path program = root / "lib/warpglass/warpglass-self-test";
+  const fs::path program = base::installed_part("warpglass-self-test");
   if (!exists(program, ignored)) return {not_run, program.string() + " is missing"};
   // Neither of these holds a folder's name, in which `env` and `-o` would give = and % a meaning.
   const std::string self = fmt::format("/proc/{}/exe", getpid());

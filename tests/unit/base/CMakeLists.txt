@@ -1,1 +1,1 @@
-warpglass_unit_test(base base_test.cpp LINK wg_wire)
+warpglass_unit_test(base base_test.cpp cache_test.cpp LINK wg_wire)

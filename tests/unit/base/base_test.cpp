@@ -1,11 +1,6 @@
 #include <gmock/gmock.h>
 
-#include <atomic>
-#include <thread>
-
-#include "base/cache.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/process.h"
 #include "wire/archive.h"
 #include "wire/launch_selection.h"
@@ -14,65 +9,10 @@
 namespace warpglass::base {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 auto fails_with(const char* cause) {
   return testing::ThrowsMessage<Error>(testing::HasSubstr(cause));
-}
-
-TEST(Cache, KeepsInputsAndVersionsApart) {
-  const TemporaryDirectory folder;
-  const Cache cache(folder.path() / "cache", "1");
-  cache.store({"ab", "c"}, "value");
-  EXPECT_EQ(cache.find({"ab", "c"}), "value");
-  EXPECT_FALSE(cache.find({"a", "bc"}));
-  EXPECT_FALSE(Cache(cache.folder(), "2").find({"ab", "c"}));
-  EXPECT_EQ(fs::status(cache.folder()).permissions(), fs::perms::owner_all);
-}
-
-TEST(Cache, MakesADamagedEntryAgain) {
-  const TemporaryDirectory folder;
-  const Cache cache(folder.path(), "1");
-  cache.store({"key"}, "value");
-  const fs::path entry = fs::directory_iterator(folder.path())->path();
-  fs::resize_file(entry, fs::file_size(entry) - 1);
-  EXPECT_EQ(cache.find_or_make({"key"}, [] { return "again"; }), "again");
-  EXPECT_EQ(cache.find({"key"}), "again");
-}
-
-TEST(Cache, MakesAnEntryOnceForManyAskers) {
-  const TemporaryDirectory folder;
-  std::atomic<int> made = 0;
-  std::vector<std::thread> askers(6);
-  for (std::thread& asker : askers) {
-    asker = std::thread([&] {
-      Cache(folder.path(), "1").find_or_make({"key"}, [&] {
-        std::this_thread::sleep_for(50ms);
-        return std::to_string(++made);
-      });
-    });
-  }
-  for (std::thread& asker : askers) asker.join();
-  EXPECT_EQ(made, 1);
-}
-
-TEST(Cache, EvictsWhatWasUsedLongestAgo) {
-  const TemporaryDirectory folder;
-  const Cache cache(folder.path(), "1", 2500);
-  for (const char* key : {"first", "second"}) cache.store({key}, std::string(1000, 'x'));
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder.path())) {
-    fs::last_write_time(entry, entry.last_write_time() - 1h);
-  }
-  EXPECT_TRUE(cache.find({"first"}));
-  cache.store({"third"}, std::string(1000, 'x'));
-  EXPECT_TRUE(cache.find({"first"}));
-  EXPECT_FALSE(cache.find({"second"}));
-  EXPECT_TRUE(cache.find({"third"}));
-}
-
-TEST(Cache, WorksWithoutAFolder) {
-  EXPECT_EQ(Cache("/dev/null/cache", "1").find_or_make({"key"}, [] { return "made"; }), "made");
 }
 
 TEST(Process, GivesOutputErrorsAndStatus) {

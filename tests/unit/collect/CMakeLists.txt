@@ -1,6 +1,6 @@
 warpglass_unit_test(
-  collect counts_test.cpp import_test.cpp isolation_test.cpp names_test.cpp occupancy_test.cpp report_test.cpp
-  self_test_test.cpp server_test.cpp synthetic_run.cpp windows_test.cpp LINK wg_collect wg_report wg_agent_common)
+  collect counts_test.cpp damage_test.cpp import_test.cpp isolation_test.cpp names_test.cpp occupancy_test.cpp
+  report_test.cpp self_test_test.cpp server_test.cpp synthetic_run.cpp windows_test.cpp LINK wg_collect wg_report wg_agent_common)
 
 if(WARPGLASS_HAS_NVCC)
   set(cubin ${CMAKE_CURRENT_BINARY_DIR}/twice.cubin)

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "collect/filter.h"
 #include "collect/isa_dump.h"
+#include "collect/manifest_file.h"
 #include "collect/tool_choice.h"
 #include "collect/twin_maker.h"
 #include "engine/twin.h"
@@ -46,8 +47,7 @@ class TwinMaker : public testing::Test {
     const auto folder = SpoolFolder::create(directory_.path() / std::to_string(++runs_)).value();
     const wire::TwinReply reply =
         make_twin(request_, choose_tools(find_tools({"hotspots"})), {}, folder, cache_);
-    const std::string manifest = base::read_file(folder.manifest(reply.twin_id));
-    return engine::decode_manifest(manifest).kernel.files.at(0).text;
+    return kept_manifest(folder, reply.twin_id).kernel.files.at(0).text;
   }
 
   const std::filesystem::path start_ = std::filesystem::current_path();
@@ -79,8 +79,7 @@ TEST_F(TwinMaker, TheInstalledSamplesInstrumentACubinAndBothFormsAreListed) {
   const auto samples = choose_tools(
       find_tools({WARPGLASS_SAMPLES "/libnanfinder.so", WARPGLASS_SAMPLES "/libtraffic.so"}));
   const wire::TwinReply reply = make_twin(request_, samples, {}, folder, cache_);
-  const engine::TwinManifest manifest =
-      engine::decode_manifest(base::read_file(folder.manifest(reply.twin_id)));
+  const engine::TwinManifest manifest = kept_manifest(folder, reply.twin_id);
   for (const engine::AskedTool& tool : manifest.tools) EXPECT_FALSE(tool.failure) << tool.name;
   std::vector<std::string> tested;
   for (const isa::RecordSite& site : manifest.recording.sites) {

@@ -1,5 +1,6 @@
 // The twin server, against the agents' own client.
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 #include <csignal>
 #include <deque>
@@ -119,6 +120,29 @@ TEST(WaitBudget, ShrinksWithWaitingAndGrowsWithTheRun) {
   budget.spend(15s);
   EXPECT_EQ(budget.left(start + 40s), agent::WaitBudget::kGrace);
   EXPECT_EQ(budget.left(start + 1000s), 40s);
+}
+
+// As on a file system that keeps no permissions.
+TEST(TwinServer, BothEndsRefuseAnotherUserWhoReachesTheSocket) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can become another user";
+  constexpr uid_t kStranger = 65534;
+  const base::TemporaryDirectory folder;
+  chmod(folder.path().c_str(), 0777);
+  {
+    TwinServer server(folder.path(), as_named, 20s);
+    chmod(server.socket_path().c_str(), 0666);
+    Worker stranger("the agent", 60s, [&] {
+      if (setuid(kStranger) != 0) return "root";
+      return agent::CollectorClient(server.socket_path(), 60s).ask({"k"}).twin ? "served"
+                                                                               : "refused";
+    });
+    EXPECT_EQ(serve_until_done(server, stranger), "refused");
+    EXPECT_EQ(ask(server, {"k"})[0].twin_id, 9);
+  }
+  ASSERT_EQ(seteuid(kStranger), 0);
+  TwinServer strangers(folder.path(), as_named, 20s);
+  ASSERT_EQ(seteuid(0), 0);
+  EXPECT_THAT(ask(strangers, {"k"})[0].reason, HasSubstr("belongs to another user"));
 }
 
 TEST(TwinServer, ALongFolderGetsAPrivateSocketElsewhere) {

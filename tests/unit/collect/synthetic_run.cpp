@@ -1,6 +1,7 @@
 #include "unit/collect/synthetic_run.h"
 
 #include "collect/assemble.h"
+#include "collect/manifest_file.h"
 #include "engine/twin.h"
 
 namespace warpglass::testing {
@@ -125,7 +126,7 @@ void SyntheticRun::add_twin(std::uint64_t id, const Kernel& kernel) {
   for (const Instruction& each : kernel.instructions) {
     if (each.guard) manifest.counters.push_back({isa::Site::condition, each.id});
   }
-  base::write_file(folder_.manifest(id), engine::encode_manifest(manifest));
+  collect::keep_manifest(folder_, id, engine::encode_manifest(manifest));
 }
 
 void SyntheticRun::add_raw_spool(const std::string& bytes) {

@@ -144,6 +144,40 @@ TEST_F(CaptureFile, RefusesAnIndexThatDoesNotFit) {
               ThrowsMessage<base::Error>(HasSubstr("launches[0].memory[0].kind")));
 }
 
+TEST_F(CaptureFile, RefusesAnImageThatDoesNotFillItsMemory) {
+  wire::CapturedMemory& memory = capture_.launches[0].memory[0];
+  memory.kind = wire::CapturedMemory::Kind::image;
+  // The product of the last two wraps to 3.
+  for (const auto& [width, height] : {std::pair{0UL, 1UL}, {2, 1}, {5, 0x6666666666666667}}) {
+    memory.image = {.width = width, .height = height};
+    write();
+    expect_refusal("launches[0] of its index");
+  }
+}
+
+TEST_F(CaptureFile, RefusesANumberThatIsTooLargeForItsField) {
+  std::string index = write_index(capture_);
+  index.replace(index.find("\"memory\":0"), 10, "\"memory\":4294967296");
+  EXPECT_THAT([&] { read_index(index); },
+              ThrowsMessage<base::Error>(HasSubstr("arguments[0].memory")));
+}
+
+TEST(Blob, IsRefusedBeforeAllocatingIfItClaimsMoreThanItCanHold) {
+  // A frame's header with a size of 64 bits, and no frame at all, whose size zstd gives as -2.
+  const std::uint64_t huge = std::uint64_t{1} << 50;
+  for (const auto& [file, bytes] : {std::pair{"\x28\xb5\x2f\xfd\xe0" + bytes_of({huge}), huge},
+                                    {"no frame", ~std::uint64_t{1}}}) {
+    EXPECT_THROW(decompress(file, {0, file.size(), bytes, base::hash64(file)}), base::Error);
+  }
+}
+
+TEST(Blob, OfZerosIsWithinWhatOneCanHold) {
+  const std::string zeros(std::size_t{32} << 20, '\0');
+  std::string file;
+  const Blob blob = compress(zeros, [&](std::string_view piece) { file += piece; });
+  EXPECT_TRUE(is_intact(file, blob));
+}
+
 TEST_F(CaptureFile, FilesStayInTheirFolder) {
   CapturedProgram program{.units = {{.directory = "/../gone"}},
                           .files = {{"/../../a/../b.h", "x"}}};

@@ -18,8 +18,8 @@ class Journal {
  public:
   Journal(std::filesystem::path folder, unsigned timeout_seconds)
       : folder_(std::move(folder)), timeout_seconds_(timeout_seconds) {
-    const int output =
-        open((folder_ / kOutputFile).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, S_IRWXU);
+    const int output = open((folder_ / kOutputFile).c_str(),
+                            O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, S_IRUSR | S_IWUSR);
     if (output < 0) throw base::system_error("cannot write in " + folder_.string());
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
