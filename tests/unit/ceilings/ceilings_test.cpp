@@ -45,6 +45,13 @@ TEST_F(Ceilings, AreMeasuredOnceForDevicesThatAreAlike) {
   EXPECT_EQ(asked_, 3);
 }
 
+TEST_F(Ceilings, AreMeasuredAgainIfTheirEntryIsDamaged) {
+  find(once, rate(1));
+  std::filesystem::resize_file(*std::filesystem::directory_iterator(folder_.path()), 40);
+  EXPECT_EQ(find(once, rate(2)).rows.at(0).per_second, 2);
+  EXPECT_EQ(find(skip, rate(3)).rows.at(0).per_second, 2);
+}
+
 TEST_F(Ceilings, OfABusyDeviceWaitForTheNextRun) {
   const DeviceCeilings busy = find(once, {{.free_share = 0.25}});
   EXPECT_TRUE(busy.has_failed);

@@ -59,6 +59,18 @@ class TwinMaker : public testing::Test {
   int runs_ = 0;
 };
 
+TEST_F(TwinMaker, MakesADamagedListingAndTwinAgain) {
+  const std::optional<std::string> source = source_of_a_run();
+  std::map<std::filesystem::path, std::uintmax_t> sizes;
+  for (const auto& entry : std::filesystem::directory_iterator(cache_.folder())) {
+    sizes[entry] = entry.file_size();
+    resize_file(entry, sizes[entry] / 2);
+  }
+  EXPECT_GE(sizes.size(), 3) << "the listing, the twin and the finished twin";
+  EXPECT_EQ(source_of_a_run(), source);
+  for (const auto& [entry, size] : sizes) EXPECT_EQ(file_size(entry), size);
+}
+
 TEST_F(TwinMaker, ACachedTwinNeedsNoCubinUnlessItsSourceHasChanged) {
   const std::filesystem::path source = "/proc/self/cwd/twice.cu";
   current_path(directory_.path());

@@ -26,6 +26,7 @@ void with_each_damage(const fs::path& file, const std::function<void()>& check) 
     std::string flipped = whole;
     flipped[i] ^= 0x40;
     for (const std::string& bytes : {flipped, whole.substr(0, i)}) {
+      fs::remove(file);  // Replacing it would wait for the disk.
       base::write_file(file, bytes);
       check();
     }
@@ -114,10 +115,11 @@ class UnpackedCapture : public ::testing::Test {
   }
 
   std::vector<std::string> packed_kernels() {
+    const fs::path capture = collect::capture_path_for(run_.folder().result());
+    fs::remove(capture);
     notices_ = pack_capture(run_.folder(), {});
     std::vector<std::string> kernels;
-    for (const auto& launch :
-         collect::read_capture(collect::capture_path_for(run_.folder().result())).launches) {
+    for (const auto& launch : collect::read_capture(capture).launches) {
       kernels.push_back(launch.kernel);
     }
     return kernels;

@@ -78,6 +78,13 @@ TEST_F(SelfTestGate, APassIsKeptForItsGenerationAndBuild) {
   EXPECT_THROW(gate("third", failed, "another build").require(80), base::Error);
 }
 
+TEST_F(SelfTestGate, ADamagedVerdictIsNoPass) {
+  gate("first", passed).require(80);
+  std::filesystem::resize_file(*std::filesystem::directory_iterator(cache().folder()), 33);
+  EXPECT_THROW(gate("second", failed).require(80), base::Error);
+  EXPECT_EQ(attempts(), 2U);
+}
+
 TEST_F(SelfTestGate, AFailureIsKeptUntilItIsRenewed) {
   const auto refuses =
       ThrowsMessage<base::Error>(AllOf(HasSubstr("failed for sm_90"), HasSubstr("the cause")));
