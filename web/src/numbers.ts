@@ -4,6 +4,11 @@ export function sum<T>(items: Iterable<T>, of: (item: T) => number | null | unde
   return total;
 }
 
+// The lanes of a shape.
+export function volume(sizes: number[]): number {
+  return sizes.reduce((a, b) => a * b);
+}
+
 // At least 0.
 export function most<T>(items: Iterable<T>, of: (item: T) => number | null | undefined): number {
   let greatest = 0;

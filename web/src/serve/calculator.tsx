@@ -1,7 +1,9 @@
 // `warpglass occupancy` as a page. Its address holds the launch, so that it can be kept.
+
 import { useEffect, useState } from "preact/hooks";
 import type { Occupancy } from "../data/details";
 import type { Query } from "../data/server";
+import { volume } from "../numbers";
 import { link } from "../route";
 import { Command } from "../ui/missing";
 import { Card, Remarks, Title } from "../ui/parts";
@@ -70,7 +72,7 @@ function LaunchFields(props: { form: Form; families: Family[]; last: Calculated 
   const { form, families, last } = props;
   const family = familyOf(families, form.values.device ?? "");
   const warp = Math.min(...(family?.warp_sizes ?? []));
-  const lanes = last?.group.reduce((a, b) => a * b);
+  const lanes = last && volume(last.group);
   return (
     <div class="fields">
       <Select form={form} name="device" label="Device">

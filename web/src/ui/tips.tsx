@@ -56,7 +56,7 @@ export function hideTip(): void {
   owner = null;
 }
 
-export function showTip(content: ComponentChildren, beside: DOMRect): void {
+function showTip(content: ComponentChildren, beside: DOMRect): void {
   render(content, tip);
   tip.hidden = false;
   const [gap, { offsetWidth: width, offsetHeight: height }] = [8, tip];

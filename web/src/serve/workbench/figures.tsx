@@ -1,6 +1,8 @@
 // One kernel's figures, with the targets side by side.
+
 import type { ComponentChildren } from "preact";
 import { amount, capital, exact, NONE, share } from "../../format";
+import { volume } from "../../numbers";
 import { Term } from "../../ui/tips";
 import { calculatorLink } from "../calculator";
 import { type Study, studyIn, type Target } from "./studies";
@@ -67,7 +69,7 @@ function Changed(props: { figure: Figure; now: Study; before: Study | undefined 
 function launchOf(study: Study, device: string): string {
   return calculatorLink({
     device,
-    group: String(study.group.reduce((a, b) => a * b)),
+    group: String(volume(study.group)),
     registers: String(study.registers),
     "shared-mem": String(study.shared_bytes),
     "sub-group": String(study.warp_size),

@@ -1,14 +1,11 @@
 import type { Shape } from "../../data/details";
 import { timingOf } from "../../data/report";
 import { exact, extent, time } from "../../format";
+import { volume } from "../../numbers";
 import { Card } from "../../ui/parts";
 import { figures, Table } from "../../ui/table";
 import { pythonColumns } from "../ranges";
 import type { TabProps } from "./page";
-
-function volume(sizes: number[] | null): number | null {
-  return sizes?.reduce((a, b) => a * b) ?? null;
-}
 
 export function LaunchesTab({ kernel, details }: TabProps) {
   const { shapes, all_shapes } = details;
@@ -38,7 +35,7 @@ export function LaunchesTab({ kernel, details }: TabProps) {
               title: "Group",
               term: "group",
               kind: "name",
-              value: (shape) => volume(shape.group) ?? 0,
+              value: (shape) => volume(shape.group ?? [0]),
               show: (shape) => (shape.group ? extent(shape.group) : "the driver's choice"),
             },
             figures("Launches", "launches", (shape) => shape.launches, exact),

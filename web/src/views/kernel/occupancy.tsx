@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Curve, Occupancy, Shape } from "../../data/details";
 import { amount, capital, count, exact, extent, share } from "../../format";
+import { volume } from "../../numbers";
 import { Chart } from "../../ui/chart";
 import { Missing } from "../../ui/missing";
 import { Card, Choice, Stat, Stats, Tag } from "../../ui/parts";
@@ -204,7 +205,7 @@ export function OccupancyTab({ details }: TabProps) {
   const [chosen, setChosen] = useState(0);
   const shape = shapes[chosen];
   if (!shape?.occupancy) {
-    const lanes = details.shapes[0]?.group?.reduce((a, b) => a * b) ?? 256;
+    const lanes = volume(details.shapes[0]?.group ?? [256]);
     return (
       <Missing
         title="No occupancy for this device"

@@ -1,6 +1,8 @@
 // What the timeline says in words: about one bar, and about all that are in sight.
+
 import { report } from "../../data/report";
 import { byteRate, bytes, count, exact, extent, instant, place, time } from "../../format";
+import { sum } from "../../numbers";
 import { KernelLink } from "../../ui/kernel_link";
 import { Card, Swatch, Tag } from "../../ui/parts";
 import { figures, Table } from "../../ui/table";
@@ -103,7 +105,7 @@ function totalsIn(model: Model, span: Span): Total[] {
 
 export function InSight({ model, span }: { model: Model; span: Span }) {
   const totals = totalsIn(model, span);
-  const events = totals.reduce((all, total) => all + total.events, 0);
+  const events = sum(totals, (total) => total.events);
   return (
     <Card title="In sight" aside={count(events, "event")}>
       <Table<Total>
