@@ -63,6 +63,7 @@ warpglass_library(
   shape_counts.cpp
   statistics.cpp
   summary.cpp
+  summary_facts.cpp
   timeline.cpp
   tool_scan.cpp
   trace_summary.cpp

@@ -6,10 +6,10 @@
 #include <limits>
 #include <set>
 
-#include "analysis/names.h"
 #include "analysis/pairing.h"
 #include "analysis/shape_counts.h"
 #include "base/error.h"
+#include "base/names.h"
 #include "base/spelling.h"
 #include "base/text.h"
 
@@ -39,7 +39,7 @@ std::vector<Pairing<const KernelSummary*>::Group> pair_kernels(const Summary& be
   });
   pairing.join_all(name_of);
   pairing.join_single([](const KernelSummary* each) {
-    return each->api + " " + short_name(each->name, std::string::npos);
+    return each->api + " " + base::short_name(each->name, std::string::npos);
   });
   return std::move(pairing).finish();
 }

@@ -3,13 +3,10 @@
 #include <algorithm>
 
 #include "analysis/table_rows.h"
-#include "base/text.h"
+#include "analysis/views.h"
 
 namespace warpglass::analysis {
 namespace {
-
-// Generated code can put a whole program on one line.
-constexpr std::size_t kLongestLine = 1000;
 
 Figure generic_bytes(const Results& hotspots, std::string_view kind) {
   for (const TableRow& row : rows_of(hotspots, "memory")) {
@@ -64,8 +61,7 @@ Counts counts_of(const Results& hotspots) {
 
 std::vector<HotLine> hot_lines(const Results& hotspots,
                                const std::map<std::string, std::string>& sources) {
-  std::map<std::string, std::vector<std::string_view>> texts;
-  for (const auto& [path, text] : sources) texts.emplace(path, base::split(text, '\n'));
+  SourceLines texts(sources);
   std::vector<HotLine> lines;
   for (const TableRow& row : rows_of(hotspots, "lines")) {
     HotLine line{.file = row.text("file"),
@@ -74,10 +70,8 @@ std::vector<HotLine> hot_lines(const Results& hotspots,
                  .lane_instructions = row.number("lane_instructions"),
                  .enabled_lane_instructions = row.number("enabled_lane_instructions"),
                  .warp_instructions = row.number("warp_instructions")};
-    const std::vector<std::string_view>& text = texts[line.file];
-    if (const auto index = static_cast<std::size_t>(line.line) - 1; index < text.size()) {
-      line.text = base::trim(text[index]).substr(0, kLongestLine);
-    }
+    const Value text = texts.text(line.file, line.line);
+    line.text = text.text();
     lines.push_back(std::move(line));
   }
   std::stable_sort(lines.begin(), lines.end(), [](const HotLine& a, const HotLine& b) {

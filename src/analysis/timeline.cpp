@@ -3,7 +3,7 @@
 #include <queue>
 #include <stdexcept>
 
-#include "analysis/names.h"
+#include "base/names.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -23,7 +23,7 @@ class Resolver {
         ranges_(reader) {
     for (const auto& [id, row] : ranges_.names)
       depths_[id] = row.parent ? depths_.at(*row.parent) + 1 : 0;
-    for (auto& [id, kernel] : kernels_) kernel.name = demangled(kernel.name);
+    for (auto& [id, kernel] : kernels_) kernel.name = base::demangled(kernel.name);
     reader.for_each<store::Device>([&](const auto& row) { devices_[row.id] = devices_so_far++; });
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string_view>
@@ -41,6 +42,11 @@ struct Event {
   const Origin* origin = nullptr;
   std::vector<std::string_view> ranges;  // Around its call; parents before their children.
 };
+
+inline std::string_view name_of(Event::Type type) {
+  constexpr std::array<std::string_view, 5> kNames{"call", "command", "overhead", "range", "mark"};
+  return kNames.at(static_cast<std::size_t>(type));
+}
 
 // File by file, in the order of their starts. Texts and origins keep their addresses until the next
 // file.

@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/names.h"
+#include "base/names.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -126,7 +126,7 @@ class Judge {
   }
 
   std::string name_of(Id kernel, std::size_t width) const {
-    return short_name(demangled(kernels_.at(kernel).name), width);
+    return base::short_name(base::demangled(kernels_.at(kernel).name), width);
   }
 
  private:

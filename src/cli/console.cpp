@@ -8,8 +8,8 @@
 #include <deque>
 #include <sstream>
 
-#include "analysis/names.h"
 #include "analysis/summary.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "cli/run_report.h"
 #include "report/text.h"
@@ -101,7 +101,7 @@ std::optional<ConsoleProgress::Clock::time_point> ConsoleProgress::instrumenting
   }
   if (now < next_) return next_;
 
-  const std::string name = analysis::short_name(analysis::demangled(kernels.front()), kNameWidth);
+  const std::string name = base::short_name(base::demangled(kernels.front()), kNameWidth);
   const std::string message = fmt::format(
       "instrumenting {}{} ({:.1f} s)", report::clip_end(report::printable(name), kNameWidth),
       kernels.size() > 1 ? fmt::format(" and {} more", kernels.size() - 1) : "",

@@ -1,6 +1,5 @@
 #include "monitor/metrics.h"
 
-#include <algorithm>
 #include <array>
 
 namespace warpglass::monitor {
@@ -87,11 +86,6 @@ std::span<const MetricInfo> all_metrics() {
 
 const MetricInfo& info_of(Metric metric) {
   return kMetrics[static_cast<std::size_t>(metric)];
-}
-
-const MetricInfo* find_metric(std::string_view name) {
-  const auto* found = std::ranges::find(kMetrics, name, &MetricInfo::name);
-  return found == kMetrics.end() ? nullptr : found;
 }
 
 std::string_view symbol_of(Unit unit) {

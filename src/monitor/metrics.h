@@ -62,8 +62,6 @@ struct MetricInfo {
 
 std::span<const MetricInfo> all_metrics();
 const MetricInfo& info_of(Metric metric);
-// Null for an unknown name.
-const MetricInfo* find_metric(std::string_view name);
 std::string_view symbol_of(Unit unit);  // "W"; empty for a count.
 
 }  // namespace warpglass::monitor

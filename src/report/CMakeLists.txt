@@ -4,6 +4,7 @@ warpglass_library(
   report
   advice_text.cpp
   csv.cpp
+  details_text.cpp
   diagnosis_json.cpp
   diagnosis_text.cpp
   diff_json.cpp

@@ -7,17 +7,16 @@
 
 #include "analysis/view_choice.h"
 #include "base/error.h"
-#include "base/names.h"
 #include "base/spelling.h"
 #include "report/kernel_table.h"
+#include "report/listed_name.h"
 #include "report/terminal.h"
+#include "report/units.h"
 
 namespace warpglass::report {
 namespace {
 
 using namespace analysis;
-
-constexpr std::size_t kNameWidth = 60;
 
 std::string cell_of(const Value& value) {
   if (const auto* real = std::get_if<double>(&value.variant())) return fmt::format("{}", *real);
@@ -91,8 +90,8 @@ void TablesCsv::add_tool(const KernelSummary& kernel, const std::string& tool) {
   const Results& whole = kernel.tools.at(tool);
   const ToolUse& use = kernel.tool_uses.at(tool);
   const std::string names =
-      fmt::format("{},{},{}", csv_text(base::short_name(kernel.name, kNameWidth)),
-                  kernel.hash != 0 ? fmt::format("{:016x}", kernel.hash) : "", csv_text(tool));
+      fmt::format("{},{},{}", csv_text(listed_name(kernel.name)),
+                  kernel.hash != 0 ? format_hash(kernel.hash) : "", csv_text(tool));
   const auto add_tables = [&](const Results& results, const std::string& slice) {
     for (const Table& table : results.tables()) {
       if (!is_chosen(choice_, tool, table.name())) continue;

@@ -58,10 +58,6 @@ Json kernel_json(const KernelOffload& kernel) {
   return json;
 }
 
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 Json finding_json(const Summary& summary, const Finding& finding) {
   Json json;
   json["rule"] = finding.rule;
@@ -77,11 +73,11 @@ Json finding_json(const Summary& summary, const Finding& finding) {
   for (const Measure& each : finding.figures) json["figures"][std::string(each.name)] = each.value;
   json["file"] = finding.place ? Json(finding.place->file) : Json();
   json["line"] = finding.place ? Json(finding.place->line) : Json();
-  json["source"] = text_or_null(finding.place ? finding.place->text : "");
-  json["fix"] = text_or_null(fix_of(finding));
+  json["source"] = or_null(finding.place ? finding.place->text : "");
+  json["fix"] = or_null(fix_of(finding));
   json["doc"] = finding.doc();
-  json["modelled_for"] = text_or_null(finding.modelled_for);
-  json["next_command"] = text_or_null(finding.next_command);
+  json["modelled_for"] = or_null(finding.modelled_for);
+  json["next_command"] = or_null(finding.next_command);
   return json;
 }
 

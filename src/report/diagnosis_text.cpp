@@ -45,10 +45,6 @@ const char* label_of(Phase phase) {
   return kLabels.at(static_cast<std::size_t>(phase));
 }
 
-double share_of(Nanoseconds part, Nanoseconds whole) {
-  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
-}
-
 std::string steady_parts(const Times& times) {
   std::array bounds = kBounds;
   std::stable_sort(bounds.begin(), bounds.end(),
@@ -57,7 +53,7 @@ std::string steady_parts(const Times& times) {
   for (const Bound bound : bounds) {
     if (times.of(bound) == 0) continue;
     text += fmt::format("{}{} {}", text.empty() ? "" : ", ", words_of(bound).part,
-                        format_share(share_of(times.of(bound), times.steady_ns())));
+                        format_share(fraction_of(times.of(bound), times.steady_ns())));
   }
   return text;
 }
@@ -93,8 +89,9 @@ void add_phases(Page& page, const Offload& offload) {
     const auto phase = static_cast<Phase>(i);
     if (times[phase] == 0) continue;
     rows.push_back({label_of(phase), format_time(times[phase]),
-                    phase < Phase::warpglass ? page.bar(share_of(times[phase], times.program_ns()))
-                                             : "left out"});
+                    phase < Phase::warpglass
+                        ? page.bar(fraction_of(times[phase], times.program_ns()))
+                        : "left out"});
   }
   page.gap();
   page.table({{"Where the time went", Fit::elastic}, {"time"}, {"share", Fit::text}},

@@ -107,7 +107,7 @@ void write_diff_json(std::ostream& out, const Diff& diff, const std::optional<Ga
                      {"compared_kernels", diff.compared_kernels()},
                      {"gate", gate ? gate_json(diff, *gate) : Json()},
                      {"kernels", list_of(diff.kernels, kernel_json)}};
-  out << dump(json, 2) << '\n';
+  write_document(out, json);
 }
 
 }  // namespace warpglass::report

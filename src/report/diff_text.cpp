@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/names.h"
+#include "base/names.h"
 #include "report/diff.h"
 #include "report/kernel_text.h"
 #include "report/names_text.h"
@@ -92,7 +92,8 @@ std::vector<std::string> labels_of(const Diff& diff) {
   std::vector<std::string> labels;
   std::map<std::string, std::pair<int, int>> uses;  // In all, and so far.
   for (const KernelDiff& each : diff.kernels) {
-    labels.push_back(clip_end(printable(short_name(each.kernel().name, kNameWidth)), kNameWidth));
+    labels.push_back(
+        clip_end(printable(base::short_name(each.kernel().name, kNameWidth)), kNameWidth));
     ++uses[labels.back()].first;
   }
   for (std::string& label : labels) {

@@ -1,13 +1,12 @@
 #include <fmt/core.h>
 
-#include <array>
-
-#include "analysis/names.h"
 #include "analysis/time_basis.h"
 #include "analysis/timeline.h"
 #include "report/csv.h"
 #include "report/event_stream.h"
 #include "report/exports.h"
+#include "report/listed_name.h"
+#include "report/units.h"
 #include "store/run_details.h"
 
 namespace warpglass::report {
@@ -15,10 +14,8 @@ namespace {
 
 using namespace analysis;
 
-constexpr std::size_t kNameWidth = 60;
-
 std::string short_cell(std::string_view name) {
-  return csv_text(short_name(name, kNameWidth));
+  return csv_text(listed_name(name));
 }
 
 // Adds cells to a row that has its first one. Texts must have been through csv_text.
@@ -49,7 +46,7 @@ std::optional<T> only_if(bool is_known, T value) {
 
 // As in the tools' tables.
 std::string kernel_cells(const KernelSummary& kernel) {
-  return short_cell(kernel.name) + (kernel.hash != 0 ? fmt::format(",{:016x}", kernel.hash) : ",");
+  return short_cell(kernel.name) + "," + (kernel.hash != 0 ? format_hash(kernel.hash) : "");
 }
 
 class TimelineCsv {
@@ -57,11 +54,9 @@ class TimelineCsv {
   TimelineCsv(PieceWriter& out, std::optional<std::uint32_t> rank) : out_(out), rank_(rank) {}
 
   void add(const Event& event) {
-    constexpr std::array<std::string_view, 5> kTypes{"call", "command", "overhead", "range",
-                                                     "mark"};
     const bool is_command = event.type == Event::Type::command;
     const bool has_status = is_command || event.type == Event::Type::call;
-    out_.add(kTypes.at(static_cast<std::size_t>(event.type)));
+    out_.add(name_of(event.type));
     Row row(out_);
     row.add(is_command ? kernel_names_(event.name) : texts_(event.name), event.kind, event.run,
             rank_, event.pass, event.pid, event.thread, event.start_ns, event.duration_ns,

@@ -62,7 +62,7 @@ void write_terms_json(std::ostream& out, std::span<const Term> terms) {
   Json json;
   json["schema"] = kSchema;
   json["terms"] = list_of(terms, term_json);
-  out << dump(json, 2) << '\n';
+  write_document(out, json);
 }
 
 void write_terms_markdown(std::ostream& out, std::span<const Term> terms) {

@@ -2,14 +2,12 @@
 
 #include <cmath>
 
-#include "analysis/names.h"
+#include "report/listed_name.h"
 
 namespace warpglass::report {
 namespace {
 
 using analysis::HostProfile;
-
-constexpr std::size_t kNameWidth = 60;
 
 Json limit_json(const store::HostLimit& limit) {
   Json json;
@@ -22,7 +20,7 @@ Json limit_json(const store::HostLimit& limit) {
 Json frame_json(const store::HostFrame& frame) {
   Json json;
   json["name"] = frame.name;
-  json["short_name"] = frame.file ? frame.name : analysis::short_name(frame.name, kNameWidth);
+  json["short_name"] = frame.file ? frame.name : listed_name(frame.name);
   json["module"] = or_null(frame.module);
   json["file"] = or_null(frame.file);
   json["line"] = or_null(frame.line);

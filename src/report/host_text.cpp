@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/names.h"
+#include "base/names.h"
 #include "report/units.h"
 
 namespace warpglass::report {
@@ -21,7 +21,7 @@ constexpr double kLeastScreenShare = 0.05;
 constexpr double kFewestSamples = 5;
 
 std::string label_of(const store::HostFrame& frame) {
-  if (!frame.file) return short_name(frame.name, kNameWidth);
+  if (!frame.file) return base::short_name(frame.name, kNameWidth);
   return fmt::format("{} ({}:{})", frame.name, frame.file->substr(frame.file->rfind('/') + 1),
                      frame.line.value_or(0));
 }
@@ -36,7 +36,7 @@ std::string describe(const HostProfile& host, const HostProfile::Cause& cause) {
 }
 
 double share_of(const HostProfile& host, const HostProfile::Cause& cause) {
-  return static_cast<double>(cause.idle_ns) / static_cast<double>(host.idle_ns);
+  return fraction_of(cause.idle_ns, host.idle_ns);
 }
 
 bool has_enough_samples(const HostProfile& host) {

@@ -1,22 +1,19 @@
 #include "report/json.h"
 
-#include <fmt/core.h>
-
-#include "analysis/names.h"
 #include "analysis/time_basis.h"
 #include "report/diagnosis_json.h"
 #include "report/json_parts.h"
+#include "report/listed_name.h"
 #include "report/occupancy_json.h"
 #include "report/ranks_json.h"
 #include "report/roofline_json.h"
 #include "report/timeline_json.h"
+#include "report/units.h"
 
 namespace warpglass::report {
 namespace {
 
 using namespace analysis;
-
-constexpr std::size_t kShortNameWidth = 60;
 
 Json counts_json(const KernelSummary& kernel) {
   if (!kernel.counts) return {};
@@ -80,10 +77,6 @@ Json frames_json(const FrameSummary& frames) {
           {"per_second", or_null(frames.per_second())},
           {"timing", timing},
           {"instrumented_timing", statistics_json(frames.counted)}};
-}
-
-Json remark_json(const Remark& remark) {
-  return {{"text", remark.text}, {"remedy", or_null(remark.remedy)}};
 }
 
 Json basis_json(const std::optional<Nanoseconds>& time, TimeBasis basis) {
@@ -161,7 +154,7 @@ Json coverage_json(const std::optional<CountedShare>& coverage) {
 }
 
 Json hash_json(std::uint64_t hash) {
-  return hash != 0 ? Json(fmt::format("{:016x}", hash)) : Json();
+  return hash != 0 ? Json(format_hash(hash)) : Json();
 }
 
 Json activity_json(const SampledActivity& activity) {
@@ -195,7 +188,7 @@ Json kernel_outline(const KernelSummary& kernel, const std::vector<Origin>& orig
     return with_share(origin_json(origins[each.index]), each.share);
   };
   return {{"name", kernel.name},
-          {"short_name", short_name(kernel.name, kShortNameWidth)},
+          {"short_name", listed_name(kernel.name)},
           {"mangled_name", kernel.mangled_name},
           {"api", kernel.api},
           {"stage", kernel.stage() ? Json(wire::facts_of(*kernel.stage()).name) : Json()},
@@ -358,7 +351,7 @@ void write_ranges(std::ostream& out, const Summary& summary) {
   std::vector<std::string> short_names;
   short_names.reserve(summary.kernels.size());
   for (const KernelSummary& kernel : summary.kernels) {
-    short_names.push_back(short_name(kernel.name, kShortNameWidth));
+    short_names.push_back(listed_name(kernel.name));
   }
   StreamedList ranges(out, "ranges");
   for (const RangeSummary& range : summary.ranges) ranges.add(range_json(range, short_names), 2);

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <ostream>
 #include <string>
 
 #include "analysis/summary.h"
@@ -16,6 +17,11 @@ inline constexpr int kSchema = 1;
 
 // All ASCII, so that no name can act on a terminal; bytes that are not UTF-8 become U+FFFD.
 std::string dump(const Json& json, int indent);
+
+// A command's whole output.
+inline void write_document(std::ostream& out, const Json& json) {
+  out << dump(json, 2) << '\n';
+}
 
 template <typename T>
 Json or_null(const std::optional<T>& value) {
@@ -35,6 +41,10 @@ Json list_of(const Items& items, Convert convert) {
 
 inline Json group_json(const LaunchShape& shape) {
   return shape.group[0] == 0 ? Json() : Json(shape.group);
+}
+
+inline Json remark_json(const analysis::Remark& remark) {
+  return {{"text", remark.text}, {"remedy", or_null(remark.remedy)}};
 }
 
 Json statistics_json(const std::optional<analysis::Statistics>& times);

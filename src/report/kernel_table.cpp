@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/names.h"
 #include "base/error.h"
+#include "base/names.h"
 #include "report/glossary.h"
-#include "report/kernel_text.h"
 #include "report/names_text.h"
 #include "report/units.h"
 
@@ -101,7 +100,7 @@ void add_coverage(Page& page, const CountedShare& coverage) {
 std::vector<std::string> label_kernels(const Summary& summary, std::size_t page_width) {
   const std::size_t room = widths_for(summary, page_width).name;
   const auto label_of = [](const KernelSummary& kernel, std::size_t width) {
-    return clip_end(printable(short_name(kernel.name, width)), width);
+    return clip_end(printable(base::short_name(kernel.name, width)), width);
   };
   std::vector<std::string> labels;
   std::map<std::string, int> uses;
@@ -125,12 +124,12 @@ std::vector<std::size_t> kernels_called(const Summary& summary,
   const std::string_view words = std::string_view(name).substr(0, name.rfind(" #"));
   for (std::size_t i = 0; i < labels.size(); ++i) {
     const KernelSummary& kernel = summary.kernels[i];
-    const bool is_hash = kernel.hash != 0 && name == fmt::format("{:016x}", kernel.hash);
+    const bool is_hash = kernel.hash != 0 && name == format_hash(kernel.hash);
     if (name.empty() || is_hash || name == labels[i] || name == kernel.name ||
         name == kernel.mangled_name) {
       exact.push_back(i);
     }
-    if (answers_to(kernel.name, words)) alike.push_back(i);
+    if (base::answers_to(kernel.name, words)) alike.push_back(i);
   }
   if (name.empty() || !exact.empty() || !alike.empty()) return exact.empty() ? alike : exact;
   throw base::Error("no kernel of this result is called '" + name + "'",

@@ -88,10 +88,6 @@ void add_list(Page& page, const char* label, const std::vector<Part>& parts, con
 
 }  // namespace
 
-double fraction_of(std::int64_t part, std::int64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
 std::string format_place(const std::string& file, std::int64_t line, std::size_t width) {
   const std::string number = fmt::format(":{}", line);
   const std::string name = printable(std::filesystem::path(file).filename().native());

@@ -20,7 +20,4 @@ void add_breakdown(Page& page, const analysis::KernelSummary& kernel);
 
 // "name.cu:12", printable.
 std::string format_place(const std::string& file, std::int64_t line, std::size_t width);
-// The quotient of two figures; 0 where the whole is.
-double fraction_of(std::int64_t part, std::int64_t whole);
-
 }  // namespace warpglass::report

@@ -164,11 +164,11 @@ void write_occupancy_json(std::ostream& out, const OccupancyCase& asked) {
   }
   json["notes"] = notes;
   json["display"] = occupancy_display_json(device, launch, occupancy);
-  out << dump(json, 2) << '\n';
+  write_document(out, json);
 }
 
 void write_devices_json(std::ostream& out) {
-  out << dump({{"schema", kSchema}, {"families", list_of(families(), family_json)}}, 2) << '\n';
+  write_document(out, {{"schema", kSchema}, {"families", list_of(families(), family_json)}});
 }
 
 }  // namespace warpglass::report

@@ -23,10 +23,6 @@ constexpr std::size_t kHeight = 4;
 constexpr std::size_t kAxisWidth = 7;
 constexpr std::size_t kGraphWidth = kAxisWidth + kBars + 1;
 
-std::string padded(std::string text, std::size_t width) {
-  return text.append(width - std::min(width, width_of(text)), ' ');
-}
-
 // `filled` is the share of the cell's height.
 const char* cell_of(double filled, bool has_unicode) {
   constexpr std::array kBlocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};

@@ -36,6 +36,16 @@ std::string short_real(double real) {
                                   : fmt::format("{:g}", real);
 }
 
+std::string describe_change(const Improvement& improvement) {
+  std::vector<std::string> edits;
+  edits.reserve(improvement.edits.size());
+  for (const auto& [setting, from, to] : improvement.edits) {
+    edits.push_back(fmt::format("{} from {} to {}", label_of(setting),
+                                format_setting(setting, from), format_setting(setting, to)));
+  }
+  return base::list_of(edits, "and");
+}
+
 Graph graph_of_waves(const Occupancy& occupancy, const Waves& waves) {
   Graph graph{"wave", {}, std::nullopt, format_exact};
   if (waves.full > 0) graph.steps.push_back({waves.full, occupancy.theoretical});
@@ -87,16 +97,6 @@ std::string describe_limiters(const Occupancy& occupancy) {
   labels.reserve(occupancy.limiters.size());
   for (const Limiter limiter : occupancy.limiters) labels.push_back(label_of(limiter));
   return base::list_of(labels, "and");
-}
-
-std::string describe_change(const Improvement& improvement) {
-  std::vector<std::string> edits;
-  edits.reserve(improvement.edits.size());
-  for (const auto& [setting, from, to] : improvement.edits) {
-    edits.push_back(fmt::format("{} from {} to {}", label_of(setting),
-                                format_setting(setting, from), format_setting(setting, to)));
-  }
-  return base::list_of(edits, "and");
 }
 
 std::vector<std::string> describe_improvements(const Device& device, const Launch& launch) {

@@ -17,9 +17,7 @@ std::string describe_device(const device::Device& device);
 std::string describe_launch(const device::Device& device, const device::Launch& launch);
 // "registers and shared memory".
 std::string describe_limiters(const device::Occupancy& occupancy);
-// "registers from 40 to 32".
-std::string describe_change(const device::Improvement& improvement);
-// What it would give, or why there is none.
+// Each as "registers from 40 to 32" with what it would give, or why there is none.
 std::vector<std::string> describe_improvements(const device::Device& device,
                                                const device::Launch& launch);
 std::string describe_waves(const device::Waves& waves);

@@ -37,16 +37,17 @@ void Page::line(std::string_view text, Style style) {
 
 void Page::paragraph(std::string_view label, std::string_view text, Style label_style,
                      std::size_t most_lines) {
-  const std::size_t room = width() - label.size();
+  const std::string shown = clip_end(printable(label), width() - kLeastElasticWidth);
+  const std::size_t room = width() - width_of(shown);
   std::vector<std::string> parts = wrap(printable(text), room);
   if (parts.size() > most_lines) {
     parts[most_lines - 1] = clip_end(parts[most_lines - 1] + " " + parts[most_lines], room);
     parts.resize(most_lines);
   }
-  std::string lead = styled(terminal_, label_style, std::string(label));
+  std::string lead = styled(terminal_, label_style, shown);
   for (const std::string& part : parts) {
     lines_.push_back(lead + part);
-    lead = spaces(label.size());
+    lead = spaces(width_of(shown));
   }
 }
 
@@ -132,10 +133,14 @@ std::size_t Page::table(const std::vector<Column>& columns, std::vector<Cells> r
   return widths.size();
 }
 
-void Page::write(std::ostream& out) const {
+std::string Page::text() const {
   std::string text;
   for (const std::string& line : lines_) text.append(line).append("\n");
-  out << text;
+  return text;
+}
+
+void Page::write(std::ostream& out) const {
+  out << text();
 }
 
 std::string Page::bar(double fraction) const {

@@ -58,6 +58,7 @@ class Page {
   bool has_unicode() const { return terminal_.unicode; }
   const std::vector<std::string>& lines() const { return lines_; }
   const Terminal& terminal() const { return terminal_; }
+  std::string text() const;
   void write(std::ostream& out) const;
 
  private:

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "analysis/names.h"
 #include "analysis/ranks.h"
+#include "base/names.h"
 #include "report/event_stream.h"
 #include "report/exports.h"
 #include "report/perfetto_tracks.h"
@@ -18,18 +18,8 @@ using namespace analysis;
 
 constexpr std::size_t kNameWidth = 120;
 
-// What stands between a JSON string's quotes.
-std::string json_text(std::string_view text) {
-  std::string escaped;
-  for (const char letter : printable(text)) {
-    if (letter == '"' || letter == '\\') escaped += '\\';
-    escaped += letter;
-  }
-  return escaped;
-}
-
 std::string kernel_text(std::string_view name) {
-  return json_text(clip_end(printable(short_name(name, kNameWidth)), kNameWidth));
+  return printable_in_quotes(clip_end(printable(base::short_name(name, kNameWidth)), kNameWidth));
 }
 
 // One file's events.
@@ -112,7 +102,7 @@ class EventWriter {
   Tracks& tracks_;
   Nanoseconds shift_;
   std::uint64_t first_flow_;
-  TextCache texts_{json_text};
+  TextCache texts_{printable_in_quotes};
   TextCache kernel_names_{kernel_text};
   std::vector<bool> has_commands_;  // By call.
 };
@@ -133,7 +123,7 @@ void write_perfetto(std::ostream& out, const std::vector<ResultFile>& files) {
     pieces.add(",\n", R"({"ph":"M","name":")", track.tid == 0 ? "process_name" : "thread_name",
                R"(","pid":)", track.pid);
     if (track.tid != 0) pieces.add(R"(,"tid":)", track.tid);
-    pieces.add(R"(,"args":{"name":")", json_text(name), "\"}}");
+    pieces.add(R"(,"args":{"name":")", printable_in_quotes(name), "\"}}");
   });
   EventStream stream;
   for (std::size_t run = 0; run < files.size(); ++run) {

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/process.h"
-#include "report/kernel_text.h"
 #include "report/names_text.h"
 #include "report/units.h"
 

@@ -1,35 +1,13 @@
-#include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
 
 #include "analysis/replays.h"
 #include "collect/filter.h"
+#include "report/json_parts.h"
 #include "report/replay.h"
+#include "report/units.h"
 
 namespace warpglass::report {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int kSchema = 1;
-
-Json or_null(const auto& optional) {
-  return optional ? Json(*optional) : Json();
-}
-
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
-Json list_of(const auto& items, const auto& to_json) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(to_json(item));
-  return list;
-}
-
-void print(std::ostream& out, const Json& json) {
-  out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
-}
 
 Json device_json(const collect::ReplayDevice& device) {
   return {{"name", device.name},
@@ -56,7 +34,7 @@ Json launch_json(const collect::Capture& capture, std::size_t index) {
   return {
       {"index", index + 1},
       {"kernel", launch.kernel},
-      {"hash", fmt::format("{:016x}", collect::kernel_hash(launch.kernel, program.code_hash))},
+      {"hash", format_hash(collect::kernel_hash(launch.kernel, program.code_hash))},
       {"launch", launch.number},
       {"process", launch.process},
       {"lanes", launch.lanes},
@@ -76,7 +54,7 @@ Json launch_json(const collect::Capture& capture, std::size_t index) {
 // JSON has no infinity: an unbounded error is written as null.
 Json difference_json(const collect::Difference& difference) {
   return {{"argument", or_null(difference.argument)},
-          {"name", text_or_null(difference.name)},
+          {"name", or_null(difference.name)},
           {"type", difference.type},
           {"values", difference.values},
           {"differing", difference.differing},
@@ -95,7 +73,7 @@ Json failure_json(const collect::ReplayFailure& failure) {
   constexpr std::array kStages{"build", "setup", "run"};
   return {{"stage", kStages.at(static_cast<std::size_t>(failure.stage))},
           {"cause", failure.cause},
-          {"remedy", text_or_null(failure.remedy)},
+          {"remedy", or_null(failure.remedy)},
           {"build_log", failure.build_log}};
 }
 
@@ -149,7 +127,7 @@ Json head_json(const NamedCapture& file) {
 }  // namespace
 
 void write_devices_json(std::ostream& out, const std::vector<collect::ReplayDevice>& devices) {
-  print(out, {{"schema", kSchema}, {"devices", list_of(devices, device_json)}});
+  write_document(out, {{"schema", kSchema}, {"devices", list_of(devices, device_json)}});
 }
 
 void write_capture_json(std::ostream& out, const NamedCapture& file,
@@ -157,7 +135,7 @@ void write_capture_json(std::ostream& out, const NamedCapture& file,
   Json json = head_json(file);
   json["launches"] =
       list_of(launches, [&](std::size_t index) { return launch_json(file.capture, index); });
-  print(out, json);
+  write_document(out, json);
 }
 
 void write_replay_json(std::ostream& out, const NamedCapture& file,
@@ -168,7 +146,7 @@ void write_replay_json(std::ostream& out, const NamedCapture& file,
   json["launches"] =
       list_of(result.launches, [&](const auto& each) { return replayed_json(file.capture, each); });
   json["report"] = tools_report.empty() ? Json() : Json::parse(tools_report);
-  print(out, json);
+  write_document(out, json);
 }
 
 }  // namespace warpglass::report

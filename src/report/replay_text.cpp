@@ -22,11 +22,6 @@ using Fit = Column::Fit;
 constexpr std::size_t kMostDetailed = 8;
 constexpr std::size_t kMostPrintedLines = 20;
 constexpr std::size_t kMostLogLines = 60;
-constexpr std::size_t kWhole = 1000;
-
-void print(std::ostream& out, const Page& page) {
-  for (const std::string& line : page.lines()) out << line << '\n';
-}
 
 std::string time_or_dash(std::optional<std::uint64_t> ns) {
   return ns ? format_time(static_cast<std::int64_t>(*ns)) : "-";
@@ -120,7 +115,7 @@ class ReplayPage {
       devices.insert(launch.device.name + " (" + launch.device.platform + ")" +
                      (has_moved(launch) ? "; captured on " + program(launch).device : ""));
     }
-    for (const std::string& each : devices) page_.paragraph("Device  ", each, Style::faint, kWhole);
+    for (const std::string& each : devices) page_.paragraph("Device  ", each, Style::faint, kEvery);
     for (const std::string& each : result_.edits)
       page_.paragraph("Edited  ", each, Style::faint, 3);
   }
@@ -242,7 +237,7 @@ class ReplayPage {
     }
   }
 
-  void say(const std::string& text) { page_.paragraph("  ", text, Style::plain, kWhole); }
+  void say(const std::string& text) { page_.paragraph("  ", text, Style::plain, kEvery); }
 
   void add_quote(const std::string& title, std::string_view text, std::size_t most) {
     if (base::trim(text).empty()) return;
@@ -297,7 +292,7 @@ void write_devices_text(std::ostream& out, const std::vector<collect::ReplayDevi
   }
   page.table({{"#"}, {"device", Fit::elastic}, {"platform", Fit::text}, {"driver", Fit::text}},
              std::move(rows), false);
-  print(out, page);
+  page.write(out);
 }
 
 void write_capture_text(std::ostream& out, const NamedCapture& file,
@@ -320,7 +315,7 @@ void write_capture_text(std::ostream& out, const NamedCapture& file,
                     launch.finished ? time_or_dash(launch.time_ns) : "never ended",
                     program.units[0].name + (more == 0 ? "" : fmt::format(" +{}", more))});
   }
-  for (const std::string& each : devices) page.paragraph("Device  ", each, Style::faint, kWhole);
+  for (const std::string& each : devices) page.paragraph("Device  ", each, Style::faint, kEvery);
   page.gap();
   page.table({{"#"},
               {"kernel", Fit::elastic},
@@ -331,12 +326,12 @@ void write_capture_text(std::ostream& out, const NamedCapture& file,
               {"time"},
               {"code", Fit::text}},
              std::move(rows), false);
-  print(out, page);
+  page.write(out);
 }
 
 void write_replay_text(std::ostream& out, const NamedCapture& file,
                        const collect::ReplayResult& result, const Terminal& terminal) {
-  print(out, ReplayPage(file, result, terminal).page());
+  ReplayPage(file, result, terminal).page().write(out);
 }
 
 }  // namespace warpglass::report

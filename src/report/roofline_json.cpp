@@ -8,10 +8,6 @@ namespace {
 
 using namespace analysis;
 
-Json remark_json(const Remark& remark) {
-  return {{"text", remark.text}, {"remedy", or_null(remark.remedy)}};
-}
-
 Json roof_json(const Roof& roof) {
   return {{"name", roof.name},
           {"title", title_of_roof(roof.name)},
@@ -80,9 +76,7 @@ void write_devices_json(std::ostream& out, const std::vector<ListedDevice>& devi
     json.update(roofs_json(each.roofs));
     return json;
   };
-  Json json;
-  json["devices"] = list_of(devices, device_json);
-  out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  write_document(out, {{"schema", kSchema}, {"devices", list_of(devices, device_json)}});
 }
 
 }  // namespace warpglass::report

@@ -105,6 +105,15 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
+std::string printable_in_quotes(std::string_view text) {
+  std::string escaped;
+  for (const char letter : printable(text)) {
+    if (letter == '"' || letter == '\\') escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
 std::size_t width_of(std::string_view text) {
   std::size_t width = 0;
   while (!text.empty()) {
@@ -126,6 +135,11 @@ std::string clip_start(std::string_view text, std::size_t width) {
   if (whole <= width) return std::string(text);
   text.remove_prefix(fitting_bytes(text, whole - width + kEllipsis.size()));
   return clip_end(std::string(kEllipsis).append(text), width);
+}
+
+std::string padded(std::string_view text, std::size_t width) {
+  std::string cut = clip_end(text, width);
+  return cut.append(width - std::min(width, width_of(cut)), ' ');
 }
 
 std::vector<std::string> wrap(std::string_view text, std::size_t width) {

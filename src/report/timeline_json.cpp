@@ -1,6 +1,5 @@
 #include "report/timeline_json.h"
 
-#include <array>
 #include <utility>
 
 #include "report/event_stream.h"
@@ -17,11 +16,9 @@ class ItemWriter {
       : out_(out), formats_(formats), texts_(formats.text) {}
 
   void add(const Event& event) {
-    constexpr std::array<std::string_view, 5> kTypes{"call", "command", "overhead", "range",
-                                                     "mark"};
-    out_.add(R"({"type":")", kTypes.at(static_cast<std::size_t>(event.type)), R"(","name":")",
-             texts_(event.name), R"(","kind":")", event.kind, R"(","run":)", event.run,
-             R"(,"pass":)", event.pass, R"(,"pid":)", event.pid);
+    out_.add(R"({"type":")", name_of(event.type), R"(","name":")", texts_(event.name),
+             R"(","kind":")", event.kind, R"(","run":)", event.run, R"(,"pass":)", event.pass,
+             R"(,"pid":)", event.pid);
     add_or_null(R"(,"thread":)", event.thread);
     add_or_null(R"(,"start_ns":)", event.start_ns);
     add_or_null(R"(,"duration_ns":)", event.duration_ns);

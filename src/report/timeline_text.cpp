@@ -1,8 +1,8 @@
 #include <utility>
 
-#include "analysis/names.h"
 #include "analysis/timeline.h"
 #include "report/event_stream.h"
+#include "report/listed_name.h"
 #include "report/names_text.h"
 #include "report/text.h"
 #include "report/units.h"
@@ -12,20 +12,18 @@ namespace {
 
 using analysis::Event;
 
-constexpr std::size_t kNameWidth = 60;
-
 std::string clipped(std::string_view name) {
-  return clip_end(printable(name), kNameWidth);
+  return clip_end(printable(name), kListedNameWidth);
 }
 
 std::string shortened(std::string_view name) {
-  return clipped(analysis::short_name(name, kNameWidth));
+  return clipped(listed_name(name));
 }
 
 std::string origin_text(const analysis::Origin& origin) {
   std::string text;
-  if (!origin.operators.empty()) text += ", by " + operator_label(origin, kNameWidth);
-  if (origin.line) text += ", at " + line_label(origin, kNameWidth);
+  if (!origin.operators.empty()) text += ", by " + operator_label(origin, kListedNameWidth);
+  if (origin.line) text += ", at " + line_label(origin, kListedNameWidth);
   return text;
 }
 

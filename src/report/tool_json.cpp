@@ -199,7 +199,7 @@ Json tools_json(const KernelSummary& kernel) {
 }
 
 void write_json(std::ostream& out, const std::vector<TraceSums>& traces) {
-  out << dump({{"schema", kSchema}, {"traces", list_of(traces, trace_sums_json)}}, 2) << '\n';
+  write_document(out, {{"schema", kSchema}, {"traces", list_of(traces, trace_sums_json)}});
 }
 
 }  // namespace warpglass::report

@@ -4,11 +4,10 @@
 
 #include "base/names.h"
 #include "report/csv.h"
+#include "report/listed_name.h"
 
 namespace warpglass::report {
 namespace {
-
-constexpr std::size_t kNameWidth = 60;
 
 void append(std::string& text, auto... number_and_base) {
   std::array<char, 32> digits{};
@@ -85,7 +84,7 @@ void write_trace_heading(std::ostream& out) {
 void write_trace_rows(std::ostream& out, TraceReader& trace) {
   const TraceHeader& header = trace.header();
   std::string launch;
-  add_text(launch, base::short_name(base::demangled(header.kernel), kNameWidth));
+  add_text(launch, listed_name(base::demangled(header.kernel)));
   add_cell(launch, header.pid);
   add_cell(launch, header.launch);
   add_text(launch, header.tool);

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "base/text.h"
+#include "report/listed_name.h"
 #include "report/text.h"
 #include "report/tool_text.h"
 #include "report/units.h"
@@ -15,7 +16,6 @@ namespace {
 using namespace analysis;
 
 constexpr std::size_t kMostSites = 20;
-constexpr std::size_t kNameWidth = 60;
 
 std::string what_of(const TraceSite& site) {
   if (site.access)
@@ -65,7 +65,7 @@ void write_traces(std::ostream& out, const std::vector<TraceSums>& traces, const
   for (const TraceSums& trace : traces) {
     const TraceHeader& header = trace.header;
     page.gap();
-    page.heading(base::short_name(base::demangled(header.kernel), kNameWidth) + ": " + header.tool,
+    page.heading(listed_name(base::demangled(header.kernel)) + ": " + header.tool,
                  fmt::format("  launch {} of process {}", header.launch, header.pid));
     page.path("  Trace: ", base::quote_for_shell(trace.path),
               header.isa + " on " + header.device.name);

@@ -68,6 +68,14 @@ std::string format_rate(double gigabytes_per_second) {
   return three_digits(gigabytes_per_second) + " GB/s";
 }
 
+std::string format_hash(std::uint64_t hash) {
+  return fmt::format("{:016x}", hash);
+}
+
+double fraction_of(std::int64_t part, std::int64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
 std::string format_count(std::uint64_t amount, std::string_view one, std::string_view many) {
   return fmt::format("{} {}", format_exact(amount), amount == 1 ? one : many);
 }

@@ -15,6 +15,10 @@ std::string format_real(double real);                 // "0.0125", "4.00", "1,23
 std::string format_fixed(double real, int decimals);  // "1.2300"
 std::string format_share(double fraction);            // "62%"; only none is 0%, and only all 100%.
 std::string format_rate(double gigabytes_per_second);
+std::string format_hash(std::uint64_t hash);  // As filters take it.
+
+// The quotient of two figures; 0 where the whole is.
+double fraction_of(std::int64_t part, std::int64_t whole);
 // "1 launch", "2 launches".
 std::string format_count(std::uint64_t amount, std::string_view one, std::string_view many);
 

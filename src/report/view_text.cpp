@@ -60,6 +60,25 @@ std::string figure_text(const Value& value, Format format) {
   return number_text(value);
 }
 
+// The figure alone, without any bar.
+std::string format_cell(const ViewCell& cell, const ViewColumn& column) {
+  switch (column.format) {
+    case Format::plain:
+      return plain_text(cell.value);
+    case Format::line:
+      return place_text(cell, kPlaceWidth);
+    case Format::source:
+      return std::string(cell.value.text().value_or(""));
+    case Format::range:
+      return range_text(cell);
+    case Format::address:
+      if (!cell.value.integer()) return plain_text(cell.value);
+      return fmt::format("0x{:04x}", static_cast<std::uint64_t>(*cell.value.integer()));
+    default:
+      return cell.is_null() ? kUnavailable : figure_text(cell.value, column.format);
+  }
+}
+
 bool has_bar(Format format) {
   return format == Format::share || format == Format::gauge;
 }
@@ -174,24 +193,6 @@ void add_chart(Page& page, const WorkedView& worked) {
 
 std::size_t chart_steps(const Page& page) {
   return page.width() - kChartMargin;
-}
-
-std::string format_cell(const ViewCell& cell, const ViewColumn& column) {
-  switch (column.format) {
-    case Format::plain:
-      return plain_text(cell.value);
-    case Format::line:
-      return place_text(cell, kPlaceWidth);
-    case Format::source:
-      return std::string(cell.value.text().value_or(""));
-    case Format::range:
-      return range_text(cell);
-    case Format::address:
-      if (!cell.value.integer()) return plain_text(cell.value);
-      return fmt::format("0x{:04x}", static_cast<std::uint64_t>(*cell.value.integer()));
-    default:
-      return cell.is_null() ? kUnavailable : figure_text(cell.value, column.format);
-  }
 }
 
 void add_view(Page& page, const WorkedView& worked, std::size_t most_rows) {

@@ -14,7 +14,4 @@ std::size_t chart_steps(const Page& page);
 // With its title but not its caption. A table is cut after `most_rows`.
 void add_view(Page& page, const analysis::WorkedView& worked, std::size_t most_rows);
 
-// The figure alone, without any bar.
-std::string format_cell(const analysis::ViewCell& cell, const ViewColumn& column);
-
 }  // namespace warpglass::report

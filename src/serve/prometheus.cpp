@@ -35,10 +35,8 @@ constexpr std::array<Conversion, 6> kConversions{{
 
 // One stray byte or line end would make Prometheus drop the whole scrape.
 std::string label(std::string_view name, std::string_view value) {
-  std::string text = std::string(name) + "=\"";
-  for (const char each : report::printable(value.substr(0, kLongestLabel)))
-    text.append(each == '"' || each == '\\' ? "\\" : "").push_back(each);
-  return text + '"';
+  return fmt::format("{}=\"{}\"", name,
+                     report::printable_in_quotes(value.substr(0, kLongestLabel)));
 }
 
 // The format wants each metric's series together, and none twice.

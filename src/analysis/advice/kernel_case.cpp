@@ -5,7 +5,7 @@
 #include "analysis/cost/time_model.h"
 #include "analysis/offload/times.h"
 #include "analysis/shape_counts.h"
-#include "base/text.h"
+#include "analysis/views.h"
 
 namespace warpglass::analysis::rules {
 namespace {
@@ -132,10 +132,9 @@ std::vector<KernelCase> cases_of(const std::shared_ptr<const CountedKernel>& cou
 std::string KernelCase::text_at(const Instruction& instruction) const {
   const std::optional<SourceLine> line = code().source_line(instruction);
   if (!line) return {};
-  const auto source = kernel->summary.sources.find(code().files[line->file].path);
-  if (source == kernel->summary.sources.end()) return {};
-  const std::vector<std::string_view> lines = base::split(source->second, '\n');
-  return line->line - 1 < lines.size() ? std::string(base::trim(lines[line->line - 1])) : "";
+  const Value text =
+      SourceLines(kernel->summary.sources).text(code().files[line->file].path, line->line);
+  return std::string(text.text().value_or(""));
 }
 
 double KernelCase::groups_that_fit(std::uint64_t group_lanes) const {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "analysis/host/sample_tally.h"
-#include "analysis/names.h"
+#include "base/names.h"
 #include "base/text.h"
 
 namespace warpglass::analysis {
@@ -37,7 +37,7 @@ bool is_library(const store::HostFrame& frame) {
 std::string readable_name(const store::HostFrame& frame) {
   constexpr std::string_view kHook = "6vulkan4HookIXadL_ZNS1_6Driver";
   const std::size_t at = frame.name.find(kHook);
-  if (at == std::string::npos) return demangled(frame.name);
+  if (at == std::string::npos) return base::demangled(frame.name);
   char* name = nullptr;
   const std::size_t size = std::strtoul(&frame.name[at + kHook.size()], &name, 10);
   return std::string(std::string_view(name).substr(0, size));

@@ -5,11 +5,13 @@
 #include <cmath>
 #include <deque>
 
-#include "analysis/names.h"
 #include "analysis/overview.h"
 #include "analysis/sensor_tracks.h"
+#include "base/names.h"
 #include "report/html/parts.h"
 #include "report/json_parts.h"
+#include "report/listed_name.h"
+#include "report/units.h"
 
 namespace warpglass::report {
 namespace {
@@ -18,7 +20,6 @@ using namespace analysis;
 
 constexpr std::size_t kMostBars = 600'000;  // At most about 8 MB of the page.
 constexpr std::size_t kMostSensorSteps = 4000;
-constexpr std::size_t kNameWidth = 60;
 
 void add_varint(std::string& bytes, std::uint64_t number) {
   for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
@@ -75,9 +76,9 @@ class LabelWriter {
     json["name"] = label.name;
     if (label.kind == "launch") {
       const auto [place, is_new] = short_names_.try_emplace(label.name);
-      if (is_new) place->second = short_name(demangled(label.name), kNameWidth);
+      if (is_new) place->second = listed_name(base::demangled(label.name));
       json["short_name"] = place->second;
-      if (label.code_hash != 0) json["code_hash"] = fmt::format("{:016x}", label.code_hash);
+      if (label.code_hash != 0) json["code_hash"] = format_hash(label.code_hash);
     }
     if (label.shape) {
       json["lanes"] = label.shape->lanes;

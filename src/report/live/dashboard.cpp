@@ -21,11 +21,6 @@ constexpr std::array kUsualCharts{Metric::frame_time,   Metric::launches, Metric
                                   Metric::dram_traffic, Metric::clock,    Metric::kernel_time,
                                   Metric::copy_traffic, Metric::cpu,      Metric::package_power};
 
-std::string padded(const std::string& text, std::size_t width) {
-  const std::string cut = clip_end(text, width);
-  return cut + std::string(width - std::min(width, width_of(cut)), ' ');
-}
-
 // "12 GB of 80 GB". Nothing is added without a value.
 void add_figure(ScreenLine& line, const Readings& readings, std::string_view label, Metric metric,
                 std::optional<Metric> whole = {}) {

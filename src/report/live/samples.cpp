@@ -20,12 +20,6 @@ MetricList or_all(MetricList metrics) {
   return metrics;
 }
 
-std::string text_of(const Page& page) {
-  std::string text;
-  for (const std::string& line : page.lines()) text += line + '\n';
-  return text;
-}
-
 std::string label_cell(std::string_view label) {
   return fmt::format("  {:<18}", label);
 }
@@ -166,7 +160,7 @@ std::string sample_text(const monitor::Sample& sample, const MetricList& metrics
     if (sample.devices.empty() || source == "agent")
       page.aside(fmt::format("{}: {}", source, reason), "  ");
   }
-  return text_of(page);
+  return page.text();
 }
 
 std::string metrics_text(const Terminal& terminal) {
@@ -174,7 +168,7 @@ std::string metrics_text(const Terminal& terminal) {
   for (const monitor::MetricInfo& info : monitor::all_metrics()) {
     page.paragraph(fmt::format("{:<27}", info.name), info.meaning, Style::bold, kEvery);
   }
-  return text_of(page);
+  return page.text();
 }
 
 std::string sample_csv_heading(const MetricList& metrics) {

@@ -23,24 +23,19 @@ std::string describe_loop(const Loop& loop) {
   return fmt::format("a loop of {:g} turns ({})", loop.turns, name_of(loop.basis));
 }
 
-std::string escaped_label(std::string_view text) {
-  std::string escaped;
-  for (const char each : printable(text))
-    escaped.append(each == '"' || each == '\\' ? "\\" : "").push_back(each);
-  return escaped;
-}
-
 void write_graph(std::ostream& out, const Study& study, const Estimate& estimate,
                  std::size_t number) {
   const Kernel& code = study.kernel.code;
   const auto loops = loops_by_head(estimate);
   out << fmt::format("  subgraph cluster_{} {{\n    label=\"{} on {}\";\n", number,
-                     escaped_label(base::demangled(code.name)), escaped_label(code.isa));
+                     printable_in_quotes(base::demangled(code.name)),
+                     printable_in_quotes(code.isa));
   for (const Block& block : code.blocks) {
     const bool is_head = loops.contains(block.id);
     out << fmt::format(
         "    k{0}b{1} [label=\"B{1} {2}\\n{3} instructions, run {4:g} times{5}\"{6}];\n", number,
-        block.id, escaped_label(place_of(code, code.source_line(code.instructions[block.first]))),
+        block.id,
+        printable_in_quotes(place_of(code, code.source_line(code.instructions[block.first]))),
         block.size, estimate.runs[block.id],
         is_head ? "\\n" + describe_loop(*loops.at(block.id)) : "",
         is_head ? ", peripheries=2" : "");

@@ -104,7 +104,7 @@ Json study_json(const Study& study) {
 }  // namespace
 
 void write_analysis_json(std::ostream& out, const Studies& studies) {
-  out << dump({{"schema", kSchema}, {"kernels", list_of(studies, study_json)}}, 2) << '\n';
+  write_document(out, {{"schema", kSchema}, {"kernels", list_of(studies, study_json)}});
 }
 
 }  // namespace warpglass::report

@@ -1,4 +1,3 @@
-#include "analysis/names.h"
 
 #include <gmock/gmock.h>
 
@@ -6,6 +5,7 @@
 
 #include "analysis/timeline.h"
 #include "base/error.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -234,14 +234,14 @@ TEST(Names, OfGenericKernelsKeepTheirOperation) {
       "void at::native::elementwise_kernel<128, 4, at::native::gpu_kernel_impl_nocast<at::native::"
       "direct_copy_kernel_cuda(at::TensorIteratorBase&)::{lambda()#3}::operator()() const>(at::"
       "TensorIteratorBase&)::{lambda(int)#1}>(int)";
-  EXPECT_EQ(analysis::short_name(copy, 40), "elementwise_kernel<direct_copy>");
-  EXPECT_EQ(analysis::short_name(copy, 25), "elementwise<direct_copy>");
-  EXPECT_EQ(analysis::short_name("triton_poi_fused_mul_sin_0", 20), "triton<mul_sin_0>");
-  EXPECT_TRUE(analysis::answers_to(copy, "elementwise<direct_copy>"));
-  EXPECT_FALSE(analysis::answers_to(copy, "elementwise<add>"));
-  EXPECT_EQ(analysis::short_name("void at::native::vectorized_elementwise_kernel<4, at::native::"
-                                 "AUnaryFunctor<float, at::native::MulFunctor<float> > >(int)",
-                                 30),
+  EXPECT_EQ(base::short_name(copy, 40), "elementwise_kernel<direct_copy>");
+  EXPECT_EQ(base::short_name(copy, 25), "elementwise<direct_copy>");
+  EXPECT_EQ(base::short_name("triton_poi_fused_mul_sin_0", 20), "triton<mul_sin_0>");
+  EXPECT_TRUE(base::answers_to(copy, "elementwise<direct_copy>"));
+  EXPECT_FALSE(base::answers_to(copy, "elementwise<add>"));
+  EXPECT_EQ(base::short_name("void at::native::vectorized_elementwise_kernel<4, at::native::"
+                             "AUnaryFunctor<float, at::native::MulFunctor<float> > >(int)",
+                             30),
             "elementwise<Mul>");
 }
 

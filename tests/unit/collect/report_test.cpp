@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "analysis/names.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -168,12 +168,12 @@ TEST(Units, RoundIntoTheNextUnit) {
 TEST(Names, LoseTheLeastTellingPartsFirst) {
   const std::string name =
       "void at::(anonymous namespace)::fill<4, at::Op<std::pair<int, int> > >(int, void (*)(int))";
-  EXPECT_EQ(analysis::short_name(name, 80), "at::fill<4, at::Op<std::pair<int, int> > >");
-  EXPECT_EQ(analysis::short_name(name, 30), "fill<4, Op<pair<int, int> > >");
-  EXPECT_EQ(analysis::short_name(name, 20), "fill<4, Op<...> >");
-  EXPECT_EQ(analysis::short_name(name, 10), "fill<...>");
-  EXPECT_EQ(analysis::demangled("f"), "f");
-  EXPECT_EQ(analysis::demangled("_Zbroken"), "_Zbroken");
+  EXPECT_EQ(base::short_name(name, 80), "at::fill<4, at::Op<std::pair<int, int> > >");
+  EXPECT_EQ(base::short_name(name, 30), "fill<4, Op<pair<int, int> > >");
+  EXPECT_EQ(base::short_name(name, 20), "fill<4, Op<...> >");
+  EXPECT_EQ(base::short_name(name, 10), "fill<...>");
+  EXPECT_EQ(base::demangled("f"), "f");
+  EXPECT_EQ(base::demangled("_Zbroken"), "_Zbroken");
 }
 
 // From DPC++ 2025.3 and clang 19.
@@ -190,8 +190,8 @@ TEST(Names, TellWhereSyclKernelsAndTargetRegionsAre) {
       {"__omp_offloading_fe00_52e003__ZN12_GLOBAL__N_15saxpyEfPKfPfi_l13",
        "saxpy [omp target, line 13]"},
       {"__omp_offloading_fe00_52e003_run_loop_l7", "run_loop [omp target, line 7]"}};
-  for (const auto& [symbol, name] : cases) EXPECT_EQ(analysis::demangled(symbol), name);
-  EXPECT_THAT(analysis::demangled(
+  for (const auto& [symbol, name] : cases) EXPECT_EQ(base::demangled(symbol), name);
+  EXPECT_THAT(base::demangled(
                   "_ZTSZZN4sycl3_V16detail16NDRangeReductionILNS1_9reduction8strategyE1EE3runINS1_9"
                   "auto_nameELi1ENS0_3ext6oneapi12experimental10propertiesINSA_6detail20properties_"
                   "type_listIJEEEEEZNS1_22reduction_parallel_forIS7_LS4_0ELi1ESF_JNS1_14reduction_i"
