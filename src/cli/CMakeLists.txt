@@ -8,6 +8,7 @@ add_executable(
   warpglass
   analyze.cpp
   analyze_options.cpp
+  completions.cpp
   console.cpp
   devices.cpp
   diff.cpp
@@ -23,6 +24,7 @@ add_executable(
   occupancy.cpp
   occupancy_options.cpp
   open_results.cpp
+  output.cpp
   replay.cpp
   report.cpp
   report_exports.cpp

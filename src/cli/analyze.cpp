@@ -16,7 +16,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/open_results.h"
-#include "cli/report_options.h"
+#include "cli/output.h"
 #include "report/offline/analysis.h"
 
 namespace warpglass::cli {
@@ -24,9 +24,6 @@ namespace {
 
 namespace fs = std::filesystem;
 namespace offline = analysis::offline;
-
-constexpr int kLimitExceeded = 1;
-constexpr int kBadInput = 2;
 
 class Analyzer {
  public:
@@ -117,16 +114,16 @@ class Analyzer {
   }
 
   void write() const {
-    write_output({.output = options_.output}, {file_},
-                 [&](std::ostream& out, const report::Terminal& terminal) {
-                   if (request_.format == "text")
-                     report::write_analysis_text(out, studies_, options_.all, terminal);
-                   if (request_.format == "json") report::write_analysis_json(out, studies_);
-                   if (request_.format == "dot") report::write_flow_graphs(out, studies_);
-                   if (request_.format != "isa") return;
-                   for (const offline::Study& study : studies_)
-                     out << report::listing_of(study) << '\n';
-                 });
+    std::vector<std::string> inputs = request_.results;
+    inputs.push_back(file_);
+    write_output(options_.output, inputs, [&](std::ostream& out, const report::Terminal& terminal) {
+      if (request_.format == "text")
+        report::write_analysis_text(out, studies_, options_.all, terminal);
+      if (request_.format == "json") report::write_analysis_json(out, studies_);
+      if (request_.format == "dot") report::write_flow_graphs(out, studies_);
+      if (request_.format != "isa") return;
+      for (const offline::Study& study : studies_) out << report::listing_of(study) << '\n';
+    });
   }
 
   void check_trips() const {
@@ -150,7 +147,7 @@ class Analyzer {
         if (!fails) return;
         print_message(fmt::format("{} on {} {}", base::demangled(study.kernel.code.name),
                                   study.device.name(), fault));
-        status_ = std::max(status_, kLimitExceeded);
+        status_ = std::max(status_, kCheckFailed);
       };
       const std::uint64_t most = request_.max_registers.value_or(own.registers);
       fail_if(own.registers > most,
@@ -230,8 +227,8 @@ Command analyze_command() {
        "Products or families (default: this machine's card)"},
       {"-k,--kernel", "NAME", &options->kernel, "Only kernels of this name"},
       {"--all", "", &options->all, "Add each unit's cycles, and each line's registers"},
-      {"--format", "FORMAT", &options->format, "text (the default), isa, dot or json"},
-      {"-o,--output", "FILE", &options->output, "Write to this file in place of stdout"},
+      format_argument(options->format, {"text", "isa", "dot", "json"}),
+      output_argument(options->output),
       {"--watch", "", &options->watch, "Run again on each save, and show what changed"},
       {"--group", "SIZE", &options->group, "Lanes in a group (default: the kernel's own, or 256)",
        kEstimate},

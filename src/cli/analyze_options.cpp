@@ -11,14 +11,10 @@ namespace warpglass::cli {
 namespace {
 
 std::string format_of(const AnalyzeOptions& options) {
-  const std::vector<std::string> formats{"text", "json", "isa", "dot"};
-  const bool is_named = !options.format.empty();
-  std::string asked = base::plain_spelling(
-      is_named ? options.format : options.output.substr(options.output.rfind('.') + 1));
-  if (std::ranges::count(formats, asked) > 0) return asked;
-  if (!is_named) return asked == "s" || asked == "asm" || asked == "sass" ? "isa" : "text";
-  throw base::Error("there is no format named '" + options.format + "'",
-                    base::suggestion(asked, formats) + "choose " + base::list_of(formats));
+  if (!options.format.empty()) return options.format;
+  std::string ending = base::plain_spelling(options.output.substr(options.output.rfind('.') + 1));
+  if (ending == "json" || ending == "isa" || ending == "dot") return ending;
+  return ending == "s" || ending == "asm" || ending == "sass" ? "isa" : "text";
 }
 
 double filter_passes(const std::string& text) {

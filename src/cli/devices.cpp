@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/output.h"
 #include "collect/ceilings/ceilings.h"
 #include "collect/ceilings/device_list.h"
 #include "report/device_list.h"
@@ -18,9 +19,6 @@ struct DevicesOptions {
 };
 
 int show_devices(const DevicesOptions& options) {
-  if (options.format != "text" && options.format != "json") {
-    throw base::Error("--format does not take '" + options.format + "'", "give text or json");
-  }
   const collect::DeviceList list = collect::list_devices();
   const std::string key = options.device ? list.key_of(*options.device) : "";
   for (const std::string& failure : list.failures) print_message(failure);
@@ -52,7 +50,7 @@ Command devices_command() {
   command.arguments = {
       {"--device", "DEVICE", &options->device, "Only this one: its number, or part of its name"},
       {"--measure", "", &options->measure, "Measure the ceilings now, and keep them for `run`"},
-      {"--format", "text|json", &options->format, "The default is text"},
+      format_argument(options->format, {"text", "json"}),
   };
   command.action = [options] { return show_devices(*options); };
   return command;

@@ -7,16 +7,18 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/open_results.h"
-#include "cli/report_options.h"
+#include "cli/output.h"
 
 namespace warpglass::cli {
 namespace {
 
 using Outcome = analysis::Gate::Outcome;
 
-constexpr int kLimitExceeded = 1;
-
-struct DiffOptions : ReportOptions {
+struct DiffOptions {
+  std::vector<std::string> files;
+  std::string format = "text";
+  std::string output;
+  bool all = false;
   std::optional<double> limit_percent;
 };
 
@@ -38,9 +40,6 @@ void check(const DiffOptions& options) {
     throw base::Error(
         "`diff` takes two results, and was given " + std::to_string(options.files.size()),
         "write `warpglass diff OLD NEW`");
-  }
-  if (options.format != "text" && options.format != "json") {
-    throw base::Error("`diff` has no format named '" + options.format + "'", "choose text or json");
   }
 }
 
@@ -66,17 +65,18 @@ int print_diff(const DiffOptions& options) {
                                                 {&after, store::details_of(*new_file.reader)});
   std::optional<analysis::Gate> gate;
   if (options.limit_percent) gate = analysis::judge(diff, *options.limit_percent);
-  write_output(options, {}, [&](std::ostream& out, const report::Terminal& terminal) {
-    options.format == "json" ? report::write_diff_json(out, diff, gate)
-                             : report::write_diff_text(out, diff, gate, terminal, options.all);
-  });
+  write_output(
+      options.output, options.files, [&](std::ostream& out, const report::Terminal& terminal) {
+        options.format == "json" ? report::write_diff_json(out, diff, gate)
+                                 : report::write_diff_text(out, diff, gate, terminal, options.all);
+      });
   if (!gate) return 0;
   if (gate->outcome == Outcome::nothing_compared) refuse_to_pass(diff, *gate);
   // A log should say how the gate ended, wherever the rest went.
   if (options.format == "json" || !options.output.empty()) {
     print_message(report::describe_gate(diff, *gate));
   }
-  return gate->outcome == Outcome::failed ? kLimitExceeded : 0;
+  return gate->outcome == Outcome::failed ? kCheckFailed : 0;
 }
 
 }  // namespace
@@ -92,8 +92,8 @@ Command diff_command() {
       {"--fail-above", "PERCENT", read_limit,
        "Exit with 1 if a kernel's instructions or bytes for one launch\n"
        "grew by more than this, and with 2 if none could be compared"},
-      {"--format", "FORMAT", &options->format, "text (the default) or json"},
-      {"-o,--output", "FILE", &options->output, "Write to this file in place of stdout"},
+      format_argument(options->format, {"text", "json"}),
+      output_argument(options->output),
       {"-a,--all", "", &options->all, "Every kernel, shape and line, not just the largest changes"},
   };
   command.footer = "Only launches of the same shape are compared. Times never fail the gate.";

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <iostream>
+
 #include "base/cache.h"
 #include "base/cuda_parts.h"
 #include "cli/commands.h"
@@ -40,9 +42,7 @@ class Findings {
   }
   void conclude(const std::string& text) { add("  ", text, Style::plain); }
 
-  void print() const {
-    for (const std::string& line : page_.lines()) fmt::print("{}\n", line);
-  }
+  void print() const { page_.write(std::cout); }
 
  private:
   void add(const std::string& label, const std::string& text, Style style) {

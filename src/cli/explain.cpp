@@ -3,9 +3,8 @@
 #include <iostream>
 #include <memory>
 
-#include "base/error.h"
-#include "base/spelling.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "report/glossary.h"
 
 namespace warpglass::cli {
@@ -20,20 +19,16 @@ int explain(const ExplainOptions& options) {
   std::string asked;
   for (const std::string& word : options.words) asked.append(asked.empty() ? "" : " ").append(word);
   const std::vector<report::Term> terms = report::terms_called(asked);
-  const std::string format = base::plain_spelling(options.format);
-  if (format == "text") {
+
+  if (options.format == "text") {
     const report::Terminal terminal = report::Terminal::of(STDOUT_FILENO);
     (asked.empty() ? report::write_term_names : report::write_terms_text)(std::cout, terms,
                                                                           terminal);
-  } else if (format == "json") {
+  } else if (options.format == "json") {
     report::write_terms_json(std::cout, terms);
-  } else if (format == "markdown") {
-    report::write_terms_markdown(std::cout, terms);
   } else {
-    throw base::Error("there is no format named '" + options.format + "'",
-                      "choose text, json or markdown");
+    report::write_terms_markdown(std::cout, terms);
   }
-  if (!std::cout.flush()) throw base::system_error("cannot write the explanation");
   return 0;
 }
 
@@ -44,7 +39,7 @@ Command explain_command() {
   Command command{"explain", "Say what a figure means, which way is better and what to do"};
   command.arguments = {
       {"TERM", "", &options->words, "Words from a report, or a JSON field; none lists them all"},
-      {"--format", "FORMAT", &options->format, "text (the default), json or markdown"},
+      format_argument(options->format, {"text", "json", "markdown"}),
   };
   command.action = [options] { return explain(*options); };
   return command;

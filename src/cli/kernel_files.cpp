@@ -21,9 +21,18 @@ void add_source_arguments(SourceOptions& options, Command& command) {
        {"-I", "DIR", &options.folders, "Look for headers there", kHeading},
        {"--options", "WORDS", &options.options,
         "For the compiler, as in --options=-cl-fast-relaxed-math", kHeading},
-       {"-x,--language", "NAME", &options.language,
-        "opencl, cuda, ptx, glsl or hlsl (default: by its name)", kHeading},
-       {"--stage", "NAME", &options.stage, "Of a shader: compute, vertex or fragment", kHeading},
+       {"-x,--language",
+        "NAME",
+        &options.language,
+        "opencl, cuda, ptx, glsl or hlsl (default: by its name)",
+        kHeading,
+        {"opencl", "cuda", "ptx", "glsl", "hlsl"}},
+       {"--stage",
+        "NAME",
+        &options.stage,
+        "Of a shader: compute, vertex or fragment",
+        kHeading,
+        {"compute", "vertex", "fragment"}},
        {"--entry", "NAME", &options.entry, "A shader's entry point (default: main)", kHeading}});
 }
 

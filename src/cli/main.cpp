@@ -1,13 +1,13 @@
 #include <fcntl.h>
 
+#include <iostream>
+
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "collect/program.h"
 
 namespace warpglass::cli {
 namespace {
-
-constexpr int kBadInput = 2;
 
 // Closed standard streams stay closed for the program, but none of our files may take their place.
 void reserve_standard_streams() {
@@ -43,7 +43,9 @@ int main(int argc, char** argv) {
   using namespace warpglass;
   try {
     cli::reserve_standard_streams();
-    return cli::dispatch(cli::all_commands(), {argv + 1, argv + argc});
+    const int status = cli::dispatch(cli::all_commands(), {argv + 1, argv + argc});
+    if (!std::cout.flush()) throw base::system_error("cannot write the output");
+    return status;
   } catch (const collect::StartError& error) {
     cli::print_error(error);
     return error.status();

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/monitor/watch.h"
+#include "cli/output.h"
 #include "report/live/samples.h"
 #include "report/monitor_json.h"
 
@@ -21,7 +22,7 @@ constexpr double kIntervalOfOnce = 0.25;
 struct MonitorOptions {
   bool once = false;
   bool list = false;
-  std::optional<std::string> format;
+  std::string format;
   std::optional<std::string> output;
   std::optional<std::string> metrics;
   std::optional<std::string> hud;
@@ -32,13 +33,11 @@ struct MonitorOptions {
 };
 
 std::optional<SampleFormat> format_of(const MonitorOptions& options) {
-  if (!options.format && !options.output) return std::nullopt;
-  if (!options.format)
-    return options.output->ends_with(".csv") ? SampleFormat::csv : SampleFormat::json;
   if (options.format == "text") return SampleFormat::text;
-  if (options.format == "json" || options.format == "jsonl") return SampleFormat::json;
   if (options.format == "csv") return SampleFormat::csv;
-  throw base::Error("--format does not take '" + *options.format + "'", "give text, json or csv");
+  if (!options.format.empty()) return SampleFormat::json;
+  if (!options.output) return std::nullopt;
+  return options.output->ends_with(".csv") ? SampleFormat::csv : SampleFormat::json;
 }
 
 report::MetricList hud_of(const MonitorOptions& options) {
@@ -109,8 +108,8 @@ Command monitor_command() {
       {"--interval", "SECONDS", &options->interval, "Time between samples (default: 1)"},
       {"--metrics", "LIST", &options->metrics, "What to chart or print, with commas between"},
       {"--list", "", &options->list, "Name and explain every metric"},
-      {"--format", "FORMAT", &options->format,
-       "Print text, json (a line a sample) or csv in place of the dashboard"},
+      format_argument(options->format, {"text", "json", "csv", "jsonl"},
+                      "Print text, json (a line a sample) or csv in place of the dashboard"),
       {"-o,--output", "FILE", &options->output,
        "Record to this file: CSV if it ends in .csv, otherwise JSON Lines"},
       {"--hud", "[LIST]", &options->hud, "Draw up to 8 metrics over a Vulkan program's picture"},

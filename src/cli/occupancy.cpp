@@ -3,35 +3,30 @@
 #include "base/spelling.h"
 #include "cli/commands.h"
 #include "cli/occupancy_options.h"
-#include "cli/report_options.h"
+#include "cli/output.h"
 
 namespace warpglass::cli {
 namespace {
 
 std::string format_of(const OccupancyOptions& options) {
-  std::string format = base::plain_spelling(options.format);
-  if (format.empty()) {
-    const std::string output = base::plain_spelling(options.output);
-    return output.ends_with(".html") ? "html" : output.ends_with(".json") ? "json" : "text";
-  }
-  if (format == "text" || format == "json" || format == "html") return format;
-  throw base::Error("there is no format named '" + options.format + "'",
-                    "choose text, json or html");
+  if (!options.format.empty()) return options.format;
+  const std::string output = base::plain_spelling(options.output);
+  return output.ends_with(".html") ? "html" : output.ends_with(".json") ? "json" : "text";
 }
 
 int answer(const OccupancyOptions& options) {
   const std::string format = format_of(options);
-  const ReportOptions place{.output = options.output};
+
   if (options.list) {
     if (format == "html") throw base::Error("--list has no HTML form", "choose text or json");
-    write_output(place, {}, [&](std::ostream& out, const report::Terminal& terminal) {
+    write_output(options.output, {}, [&](std::ostream& out, const report::Terminal& terminal) {
       format == "json" ? report::write_devices_json(out)
                        : report::write_devices_text(out, terminal);
     });
     return 0;
   }
   const report::OccupancyCase asked = read_case(options);
-  write_output(place, {options.file.value_or("")},
+  write_output(options.output, {options.file.value_or("")},
                [&](std::ostream& out, const report::Terminal& terminal) {
                  if (format == "text") report::write_occupancy_text(out, asked, terminal);
                  if (format == "json") report::write_occupancy_json(out, asked);
@@ -52,8 +47,8 @@ Command occupancy_command() {
       {"FILE", "", &options->file,
        "Source or compiled code, for the kernel's registers and shared memory"},
       {"-k,--kernel", "NAME", &options->kernel, "Which of the file's kernels"},
-      {"--format", "FORMAT", &options->format, "text (the default), json or html"},
-      {"-o,--output", "FILE", &options->output, "Write to this file in place of stdout"},
+      format_argument(options->format, {"text", "json", "html"}),
+      output_argument(options->output),
       {"-d,--device", "NAME", &options->device,
        "A product, PCI ID or family (default: this machine's card)", kDevice},
       {"--units", "N", &options->units, "Its number of SMs, CUs or XVEs", kDevice},

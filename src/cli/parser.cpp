@@ -66,8 +66,9 @@ bool takes_value(const Command& command, const std::string& option) {
   Words known;
   for (const Argument& argument : command.arguments) {
     for (const std::string_view name : base::split(argument.names, ',')) {
-      if (name == option) return !std::holds_alternative<bool*>(argument.target);
-      if (name.starts_with("--") && option.starts_with("--")) known.emplace_back(name);
+      if (name == option) return argument.takes_value();
+      if (name.starts_with("--") && option.starts_with("--") && !argument.is_hidden())
+        known.emplace_back(name);
     }
   }
   std::string hint = base::suggestion(option, known);
@@ -105,8 +106,7 @@ void refuse_stray_word(const std::string& word) {
 
 bool has_optional_value(const Command& command, const std::string& option) {
   return std::any_of(command.arguments.begin(), command.arguments.end(), [&](const Argument& each) {
-    return each.names == option && each.value_name.starts_with('[') &&
-           each.value_name.ends_with(']');
+    return each.names == option && each.may_lack_value();
   });
 }
 
@@ -144,7 +144,7 @@ int dispatch(const std::vector<Command>& commands, Words words) {
   app.footer("Start with: warpglass run -- ./your-program");
   if (words.empty()) {
     std::cerr << app.help();
-    return 2;
+    return kBadInput;
   }
 
   const Command* command = &commands.front();

@@ -11,6 +11,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/output.h"
+#include "cli/sizes.h"
 #include "cli/tool_options.h"
 #include "collect/capture/file.h"
 #include "collect/drivers.h"
@@ -27,8 +29,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kOutputsDiffer = 1;
-constexpr int kFailed = 2;
 constexpr std::uint64_t kMostRepeats = 1'000'000;
 
 struct ReplayOptions {
@@ -58,16 +58,6 @@ std::uint64_t read_number(const std::string& option, std::string_view text, std:
   if (number && *number <= most) return *number;
   throw base::Error(option + " does not take '" + std::string(text) + "'",
                     "give a whole number up to " + report::format_exact(most));
-}
-
-std::vector<std::uint64_t> read_shape(const std::string& option, std::string text) {
-  std::replace(text.begin(), text.end(), 'x', ',');
-  std::vector<std::uint64_t> sizes;
-  for (const std::string_view word : base::split(text, ',')) {
-    sizes.push_back(base::parse_amount(word).value_or(0));
-  }
-  if (sizes.size() <= 3 && std::count(sizes.begin(), sizes.end(), 0) == 0) return sizes;
-  throw base::Error(option + " does not take '" + text + "'", "give 1 to 3 sizes, as in 16x16");
 }
 
 collect::ArgumentType read_type(const std::string& text) {
@@ -162,14 +152,11 @@ int replay_launches(const ReplayOptions& options, const report::NamedCapture& fi
     std::cout << '\n' << tools_report;
   }
   const analysis::Match worst = analysis::worst_match(result, file.capture);
-  if (worst == analysis::Match::failed || tools_failed) return kFailed;
-  return worst == analysis::Match::different ? kOutputsDiffer : 0;
+  if (worst == analysis::Match::failed || tools_failed) return kBadInput;
+  return worst == analysis::Match::different ? kCheckFailed : 0;
 }
 
 int replay(ReplayOptions& options) {
-  if (options.format != "text" && !options.wants_json()) {
-    throw base::Error("there is no format named '" + options.format + "'", "choose text or json");
-  }
   if (options.list_devices) return list_devices(options);
   const report::NamedCapture file = open_capture(options.file);
   options.choice.filters = options.tools.filters;
@@ -196,10 +183,10 @@ std::vector<Argument> edit_arguments(collect::Edits& edits) {
       {"--build-options", "OPTIONS", &edits.options, "In place of the captured ones", heading},
       {"--add-build-options", "OPTIONS", &edits.added_options, "After the captured ones", heading},
       {"--global", "XxYxZ",
-       [&edits](const std::string& text) { edits.lanes = read_shape("--global", text); },
+       [&edits](const std::string& text) { edits.lanes = sizes_of("--global", text); },
        "Another global size", heading},
       {"--group", "XxYxZ",
-       [&edits](const std::string& text) { edits.group = read_shape("--group", text); },
+       [&edits](const std::string& text) { edits.group = sizes_of("--group", text); },
        "Another work-group size", heading},
   };
 }
@@ -257,7 +244,7 @@ Command replay_command() {
       {"--device", "DEVICE", &options->device,
        "A number from --list-devices, a part of a name, or oclgrind\n"
        "(default: the one most like the captured one)"},
-      {"--format", "text|json", &options->format, "The output's format (default: text)"},
+      format_argument(options->format, {"text", "json"}),
       {"--list", "", &options->list, "List the captured launches, and run nothing"},
       {"--list-devices", "", &options->list_devices, "List the devices to replay on"},
       {"--extract", "DIR", &options->extract, "Write the code and memory there, and run nothing"},
@@ -273,11 +260,7 @@ Command replay_command() {
   command.footer =
       "Tools run only if one of their options is given. The exit status is 0 if the outputs\n"
       "match, 1 if some differ, and 2 if a launch failed or the input is bad.";
-  command.action = [options] {
-    const int status = replay(*options);
-    if (!std::cout.flush()) throw base::system_error("cannot write the report");
-    return status;
-  };
+  command.action = [options] { return replay(*options); };
   return command;
 }
 

@@ -1,14 +1,12 @@
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <fstream>
-#include <iostream>
 
 #include "analysis/summary.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/open_results.h"
+#include "cli/output.h"
 #include "cli/report_options.h"
 #include "report/csv.h"
 #include "report/json.h"
@@ -17,16 +15,9 @@
 namespace warpglass::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 void check(const ReportOptions& options, bool of_traces) {
   if (options.files.empty()) {
     throw base::Error("no result was given", "write `warpglass report FILE`");
-  }
-  if (options.format != "text" && options.format != "json" && options.format != "csv" &&
-      options.format != "html" && options.format != "perfetto") {
-    throw base::Error("there is no format named '" + options.format + "'",
-                      "choose text, json, csv, html or perfetto");
   }
   const auto refuse = [](bool is_wrong, const char* cause) {
     if (is_wrong) throw base::Error(cause, "leave out one of the options");
@@ -87,7 +78,7 @@ int export_tables(const ReportOptions& options, const analysis::Summary& summary
   if (const auto traces = report::chosen_traces(summary, choice))
     return report_traces(options, *traces);
   const report::TablesCsv tables(summary, choice);
-  write_output(options, {},
+  write_output(options.output, options.files,
                [&](std::ostream& out, const auto& /*terminal*/) { tables.write(out); });
   return 0;
 }
@@ -106,21 +97,22 @@ int report_results(const ReportOptions& options) {
   if (per) require_slices(summary, *per);
   if (is_summary_table(options.table)) return export_summary_table(options, summary, job);
   if (options.format == "csv") return export_tables(options, summary, per);
-  write_output(options, {}, [&](std::ostream& out, const report::Terminal& terminal) {
-    if (options.format == "json") {
-      const analysis::Diagnosis diagnosis = analysis::diagnose(files, summary);
-      report::write_json(out, summary, options.timeline ? &files : nullptr, &diagnosis, job);
-    } else if (options.timeline) {
-      report::write_timeline(out, files);
-    } else if (per) {
-      report::write_slices(out, summary, terminal, *per, options.kernel, options.all);
-    } else if (!options.kernel.empty()) {
-      report::write_kernels(out, summary, terminal, options.kernel);
-    } else {
-      const analysis::Diagnosis diagnosis = analysis::diagnose(files, summary);
-      report::write_text(out, summary, terminal, options.all, &diagnosis, job);
-    }
-  });
+  write_output(
+      options.output, options.files, [&](std::ostream& out, const report::Terminal& terminal) {
+        if (options.format == "json") {
+          const analysis::Diagnosis diagnosis = analysis::diagnose(files, summary);
+          report::write_json(out, summary, options.timeline ? &files : nullptr, &diagnosis, job);
+        } else if (options.timeline) {
+          report::write_timeline(out, files);
+        } else if (per) {
+          report::write_slices(out, summary, terminal, *per, options.kernel, options.all);
+        } else if (!options.kernel.empty()) {
+          report::write_kernels(out, summary, terminal, options.kernel);
+        } else {
+          const analysis::Diagnosis diagnosis = analysis::diagnose(files, summary);
+          report::write_text(out, summary, terminal, options.all, &diagnosis, job);
+        }
+      });
   return 0;
 }
 
@@ -130,44 +122,24 @@ int print_report(const ReportOptions& options) {
   return traces.empty() ? report_results(options) : report_traces(options, traces);
 }
 
-// A slip of the hand must not cost a run.
-void refuse_to_overwrite(const std::vector<std::string>& files, const std::string& output) {
-  for (const std::string& file : files) {
-    std::error_code ignored;
-    if (fs::equivalent(file, output, ignored)) {
-      throw base::Error("the report would overwrite its input " + file, "give -o another name");
-    }
-  }
-}
-
 }  // namespace
-
-void write_output(const ReportOptions& options, const std::vector<std::string>& inputs,
-                  const std::function<void(std::ostream&, const report::Terminal&)>& write) {
-  refuse_to_overwrite(options.files, options.output);
-  refuse_to_overwrite(inputs, options.output);
-  std::ofstream file;
-  if (!options.output.empty()) file.open(options.output);
-  std::ostream& out = options.output.empty() ? std::cout : file;
-  if (out) write(out, report::Terminal::of(options.output.empty() ? STDOUT_FILENO : -1));
-  if (!out.flush()) {
-    const std::string target = options.output.empty() ? "the report" : options.output;
-    throw base::Error(base::system_error("cannot write " + target).what(),
-                      "choose another place with -o");
-  }
-}
 
 Command report_command() {
   const auto options = std::make_shared<ReportOptions>();
   Command command{"report", "Print the report of saved results"};
   command.arguments = {
       {"FILE", "", &options->files, "Results of `warpglass run`, which are added up; or traces"},
-      {"--format", "FORMAT", &options->format, "text (the default), json, csv, html or perfetto"},
-      {"-o,--output", "FILE", &options->output, "Write to this file in place of stdout"},
+      format_argument(options->format, {"text", "json", "csv", "html", "perfetto"}),
+      output_argument(options->output),
       {"-a,--all", "", &options->all, "Every kernel, view, line and API call, not one screenful"},
       {"-k,--kernel", "NAME", &options->kernel,
        "All about the kernels with this in their name, and their whole code"},
-      {"--per", "PART", &options->per, "Compare each launch, core or warp, after `run --per PART`"},
+      {"--per",
+       "PART",
+       &options->per,
+       "Compare each launch, core or warp, after `run --per PART`",
+       "Options",
+       {"launch", "core", "warp"}},
       {"--table", "NAME", &options->table,
        "As CSV: kernels, source-lines, timeline or ranks;\nor only TOOL.TABLE, a tool's tables, or "
        "traces"},

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "cli/output.h"
 #include "cli/report_options.h"
 #include "report/exports.h"
 #include "report/html/html.h"
@@ -16,9 +17,10 @@ bool is_summary_table(const std::string& table) {
 }
 
 int export_timeline(const ReportOptions& options, const std::vector<analysis::ResultFile>& files) {
-  write_output(options, {}, [&](std::ostream& out, const report::Terminal& /*terminal*/) {
-    (options.format == "csv" ? report::write_timeline_csv : report::write_perfetto)(out, files);
-  });
+  write_output(
+      options.output, options.files, [&](std::ostream& out, const report::Terminal& /*terminal*/) {
+        (options.format == "csv" ? report::write_timeline_csv : report::write_perfetto)(out, files);
+      });
   return 0;
 }
 
@@ -26,7 +28,8 @@ int export_page(const ReportOptions& options, const std::vector<analysis::Result
   report::require_html();
   // A damaged result must not cost the file that the page would replace.
   const std::string html = report::HtmlReport(files).html();
-  write_output(options, {}, [&](std::ostream& out, const auto& /*terminal*/) { out << html; });
+  write_output(options.output, options.files,
+               [&](std::ostream& out, const auto& /*terminal*/) { out << html; });
   return 0;
 }
 
@@ -38,11 +41,12 @@ int export_summary_table(const ReportOptions& options, const analysis::Summary& 
   }
   const std::vector<std::size_t> kernels = report::kernels_called(
       summary, report::label_kernels(summary, report::Terminal().width), options.kernel);
-  write_output(options, {}, [&](std::ostream& out, const report::Terminal& /*terminal*/) {
-    if (options.table == "ranks") return report::write_ranks_csv(out, summary, *job);
-    (options.table == "kernels" ? report::write_kernels_csv : report::write_lines_csv)(out, summary,
-                                                                                       kernels);
-  });
+  write_output(options.output, options.files,
+               [&](std::ostream& out, const report::Terminal& /*terminal*/) {
+                 if (options.table == "ranks") return report::write_ranks_csv(out, summary, *job);
+                 (options.table == "kernels" ? report::write_kernels_csv : report::write_lines_csv)(
+                     out, summary, kernels);
+               });
   return 0;
 }
 

@@ -1,13 +1,10 @@
 // What the parts of `warpglass report` share: those for results, for exports and for traces.
 #pragma once
 
-#include <functional>
-#include <ostream>
 #include <string>
 #include <vector>
 
 #include "analysis/ranks.h"
-#include "report/terminal.h"
 
 namespace warpglass::cli {
 
@@ -21,10 +18,6 @@ struct ReportOptions {
   bool all = false;
   bool timeline = false;
 };
-
-// Calls `write` with stdout or the file of -o, which must be none of `inputs`. Throws base::Error.
-void write_output(const ReportOptions& options, const std::vector<std::string>& inputs,
-                  const std::function<void(std::ostream&, const report::Terminal&)>& write);
 
 // The exports of docs/exports.md. Those of the timeline need no summary. Those that write return
 // the exit status.

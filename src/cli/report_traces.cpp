@@ -5,7 +5,9 @@
 #include <fstream>
 
 #include "cli/console.h"
+#include "cli/output.h"
 #include "cli/report_options.h"
+#include "cli/syntax.h"
 #include "model/trace_format.h"
 #include "report/csv.h"
 #include "report/json.h"
@@ -17,8 +19,6 @@ namespace warpglass::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int kBadInput = 2;
 
 bool is_trace(const fs::path& path) {
   std::error_code ignored;
@@ -81,12 +81,16 @@ std::vector<std::string> find_traces(const std::vector<std::string>& words) {
 }
 
 int report_traces(const ReportOptions& options, const std::vector<std::string>& paths) {
-  bool all_sound = true;
+  std::vector<std::string> inputs = paths;
+  inputs.insert(inputs.end(), options.files.begin(), options.files.end());
   if (options.format == "csv") {
-    write_output(options, paths, [&](std::ostream& out, const report::Terminal& /*terminal*/) {
-      report::write_trace_heading(out);
-      for (const std::string& path : paths) all_sound = export_trace(out, path) && all_sound;
-    });
+    bool all_sound = true;
+    write_output(options.output, inputs,
+                 [&](std::ostream& out, const report::Terminal& /*terminal*/) {
+                   report::write_trace_heading(out);
+                   for (const std::string& path : paths)
+                     all_sound = export_trace(out, path) && all_sound;
+                 });
     return all_sound ? 0 : kBadInput;
   }
   std::vector<analysis::TraceSums> traces;
@@ -100,7 +104,7 @@ int report_traces(const ReportOptions& options, const std::vector<std::string>& 
     }
   }
   if (!traces.empty()) {
-    write_output(options, paths, [&](std::ostream& out, const report::Terminal& terminal) {
+    write_output(options.output, inputs, [&](std::ostream& out, const report::Terminal& terminal) {
       options.format == "json" ? report::write_json(out, traces)
                                : report::write_traces(out, traces, terminal, options.all);
     });

@@ -99,9 +99,13 @@ Command run_command() {
   collect::Settings& settings = options->settings;
   Command command{"run", "Run a program, save a result and print its report"};
   command.arguments = {
-      {"--launches", "WHICH", &settings.launches,
+      {"--launches",
+       "WHICH",
+       &settings.launches,
        "Which launches of each kernel to instrument: all, N, N-M, or sampled\n"
-       "(the default: 1, 4, 16... and the first of each new shape)"},
+       "(the default: 1, 4, 16... and the first of each new shape)",
+       "Options",
+       {"sampled", "all"}},
       {"--capture", "", &settings.capture,
        "Save those OpenCL launches beside the result, for `warpglass replay`\n"
        "(the default tool is then trace)"},
@@ -122,9 +126,13 @@ Command run_command() {
       {"--device", "DEVICE", &options->device,
        "Record only this device: its number in `warpglass devices`,\n"
        "or part of its name"},
-      {"--ceilings", "WHEN", &options->ceilings,
+      {"--ceilings",
+       "WHEN",
+       &options->ceilings,
        "When to measure a device for the roofline, after the program:\n"
-       "once (the default), again or skip"},
+       "once (the default), again or skip",
+       "Options",
+       {"once", "again", "skip"}},
       {"-q,--quiet", "", &options->quiet, "Print no progress, and make no report"},
       {"--no-html", "", &options->no_html, "Write no HTML report beside the result"},
       {"--html", "", &options->html, "Write the HTML report even with --quiet"},

@@ -68,7 +68,7 @@ int render(const std::string& part, const std::vector<std::string>& names) {
               << report::stretch_parts(results.files(), time(part.substr(0, dash)),
                                        time(part.substr(dash + 1)));
   }
-  if (!std::cout.flush()) throw base::system_error("cannot write the page");
+
   return 0;
 }
 
@@ -174,7 +174,7 @@ Command serve_command() {
        kCompiling},
       {"--unconfined", "", &options->unconfined, "Let sources #include any file that you can read",
        kCompiling},
-      {"--render", "PART", &options->render, "", /*heading=*/""},  // No heading hides it.
+      {"--render", "PART", &options->render, "", /*heading=*/""},
   };
   command.footer = "From another machine: ssh -L 9847:127.0.0.1:9847 HOST";
   command.action = [options] {

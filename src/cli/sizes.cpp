@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/spelling.h"
 #include "base/text.h"
 
@@ -42,22 +44,27 @@ std::uint64_t positive_amount_of(const char* option, const std::string& text) {
   throw base::Error(fmt::format("{} cannot be {}", option, text), "leave it out for the usual one");
 }
 
-device::Extent extent_of(const char* option, const std::string& text) {
+std::vector<std::uint64_t> sizes_of(const char* option, const std::string& text) {
   const std::string listed = with_commas(text);
-  const std::vector<std::string_view> sizes = base::split(listed, ',');
-  device::Extent extent{1, 1, 1};
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    const std::string_view digits = base::trim(sizes[i]);
+  std::vector<std::uint64_t> sizes;
+  for (const std::string_view word : base::split(listed, ',')) {
+    const std::string_view digits = base::trim(word);
     const auto size = base::parse_amount(digits);
     // The commas of 1,048,576 set off thousands.
     const bool is_padded = digits.starts_with('0') && !digits.starts_with("0x");
-    if (!size || *size == 0 || is_padded || i == extent.size()) {
+    if (!size || *size == 0 || is_padded || sizes.size() == device::Extent().size()) {
       throw base::Error(
           fmt::format("{} takes one to three sizes above 0, and not '{}'", option, text),
           "write it as 256, 16x16 or 8,8,4, with no commas for thousands");
     }
-    extent.at(i) = *size;
+    sizes.push_back(*size);
   }
+  return sizes;
+}
+
+device::Extent extent_of(const char* option, const std::string& text) {
+  device::Extent extent{1, 1, 1};
+  std::ranges::copy(sizes_of(option, text), extent.begin());
   return extent;
 }
 

@@ -9,6 +9,10 @@
 
 namespace warpglass::cli {
 
+// Exit statuses.
+inline constexpr int kCheckFailed = 1;
+inline constexpr int kBadInput = 2;
+
 struct Argument {
   // Takes each value that the argument is given. Throws base::Error.
   using Reader = std::function<void(const std::string&)>;
@@ -20,7 +24,13 @@ struct Argument {
   std::string value_name;  // For the help. If it is in brackets, it may be left out: "default".
   Target target;
   std::string help;
-  std::string heading = "Options";
+  std::string heading = "Options";   // An empty one hides it.
+  std::vector<std::string> choices;  // What shells offer as its value.
+
+  bool is_option() const { return names.starts_with('-'); }
+  bool is_hidden() const { return heading.empty(); }
+  bool takes_value() const { return !std::holds_alternative<bool*>(target); }
+  bool may_lack_value() const { return value_name.starts_with('[') && value_name.ends_with(']'); }
 };
 
 struct Command {

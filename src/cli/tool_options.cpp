@@ -5,6 +5,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/scopes.h"
+#include "tools/registry.h"
 #include "wire/probe_buffer.h"
 
 namespace warpglass::cli {
@@ -51,6 +52,12 @@ void read_timeout(const std::string& text, engine::Settings& settings) {
   settings.tool_timeout_s = static_cast<std::uint32_t>(std::min(seconds, kMostSeconds));
 }
 
+std::vector<std::string> tool_names() {
+  std::vector<std::string> names;
+  for (const Description& tool : tools::all_tools()) names.push_back(tool.name);
+  return names;
+}
+
 void read_parts(const std::string& text, engine::Settings& settings) {
   for (const std::string_view word : base::split(text, ',')) {
     const std::string part = base::plain_spelling(word);
@@ -80,7 +87,8 @@ void add_tool_options(Command& command, collect::Settings& settings) {
   command.arguments.insert(command.arguments.begin(),
                            {{"-t,--tool", "TOOL,...", &settings.tools,
                              "Names from `warpglass tools`, or paths of your own tools' libraries\n"
-                             "(default: hotspots; trace is the timeline alone)"},
+                             "(default: hotspots; trace is the timeline alone)",
+                             "Options", tool_names()},
                             {"-o,--output", "FILE", &settings.output,
                              "The result; %p is the process id and %r the rank\n"
                              "(default: PROGRAM.wg, numbered if that exists)"},
@@ -93,12 +101,20 @@ void add_tool_options(Command& command, collect::Settings& settings) {
       command.arguments.end(),
       {{"--option", "[TOOL.]NAME=VALUE", &settings.tool_options,
         "Set a tool's option; `warpglass tools` lists them", tools},
-       {"--per", "PART,...", into(read_parts, engine),
-        "Also keep the tools' tables for each launch, core or warp", tools},
+       {"--per",
+        "PART,...",
+        into(read_parts, engine),
+        "Also keep the tools' tables for each launch, core or warp",
+        tools,
+        {"launch", "core", "warp"}},
        {"--buffer-size", "SIZE", into(read_buffer_size, engine),
         "Room on the device for one launch's records (default: 128M)", tools},
-       {"--sample", "LANES|all", into(read_sample, engine),
-        "About how many lanes of a launch record, for tools that sample", tools},
+       {"--sample",
+        "LANES|all",
+        into(read_sample, engine),
+        "About how many lanes of a launch record, for tools that sample",
+        tools,
+        {"all"}},
        {"--warp-size", "LANES", into(read_warp_size, engine),
         "Of modelled warps, on a device that has none (default: 32)", tools},
        {"--tool-timeout", "SECONDS", into(read_timeout, engine),

@@ -91,7 +91,7 @@ def test_the_docs_name_every_metric(warpglass):
         ("--count 1.5", "whole number"),
         ("--once --count 2", "contradict"),
         ("--once true", "until it ends"),
-        ("--format xml", "text, json or csv"),
+        ("--format xml", "text, json, csv or jsonl"),
         ("--metrics powr", "power"),
         ("--hud", "no program was given"),
         ("--hud fps -- true", "no metric named 'fps'"),

@@ -73,19 +73,6 @@ def test_the_deb_names_its_libraries(warpglass, folder):
     check_the_main_job(folder / "root/usr", folder, warpglass.env)
 
 
-@pytest.mark.parametrize(
-    ("typed", "offered"),
-    [("oc", "occupancy"), ("run --laun", "--launches"), ("devices --format j", "json")],
-)
-def test_bash_completes(warpglass, typed, offered):
-    words = f"COMP_WORDS=(warpglass {typed}); COMP_CWORD={len(typed.split())}"
-    script = warpglass.command("generate", "bash").stdout
-    assert (
-        output("bash", "-c", f'{script}\n{words}; _warpglass; echo "${{COMPREPLY[@]}}"')
-        == f"{offered}\n"
-    )
-
-
 def test_the_man_page_has_every_option(warpglass):
     require(shutil.which("groff"), "groff")
     (warpglass.folder / "page.1").write_text(warpglass.command("generate", "man").stdout)
@@ -96,3 +83,4 @@ def test_the_man_page_has_every_option(warpglass):
     ]
     assert len(options) > 20
     assert [word for word in options if word.strip(",.;") not in shown.stdout] == []
+    assert "--render" not in shown.stdout

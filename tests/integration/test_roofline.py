@@ -165,7 +165,7 @@ def test_bad_choices_are_refused(warpglass):
     assert "--ceilings does not take 'no'" in refusal(warpglass, "run", "--ceilings", "no", "true")
     warpglass.env["WARPGLASS_CEILINGS"] = "0"
     assert "WARPGLASS_CEILINGS does not take '0'" in refusal(warpglass, "run", "true")
-    assert "give text or json" in refusal(warpglass, "devices", "--format", "csv")
+    assert "choose text or json" in refusal(warpglass, "devices", "--format", "csv")
 
 
 @pytest.mark.parametrize(
