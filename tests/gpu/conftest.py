@@ -7,6 +7,7 @@ pytest.register_assert_rewrite(
     "advice_checks",
     "differential",
     "agent_checks",
+    "fault_checks",
     "harness",
     "host_checks",
     "offload_checks",

@@ -6,6 +6,7 @@ pytest.register_assert_rewrite(
     "advice_checks",
     "differential",
     "browser",
+    "fault_checks",
     "harness",
     "host_checks",
     "monitor_support",

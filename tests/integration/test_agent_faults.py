@@ -1,9 +1,4 @@
-"""Programs that end, fork, queue and wait in the ways that break profilers."""
-
-import platform
-import shutil
-import signal
-from pathlib import Path
+"""OpenCL programs that end, fork, queue and wait in the ways that break profilers."""
 
 import pytest
 
@@ -11,24 +6,22 @@ from agent_support import (
     BUMP_BYTES,
     COUNT_ALL,
     FAULTS,
-    PROGRAMS,
     TRACE,
     assert_bumps,
     mock,
     tally,
     timeline,
 )
-from harness import require
-
-SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL, signal.SIGABRT, signal.SIGSEGV]
+from fault_checks import ProcessFaults, launches_by, profile_under_tsan
 
 
-@pytest.mark.parametrize("number", SIGNALS, ids=lambda number: number.name)
-def test_a_signal_loses_nothing(warpglass, number):
-    profile = warpglass.profile(FAULTS, "end", "finish", int(number), check=False)
-    assert profile.returncode == 128 + number
-    assert profile.report["run"]["signal"] == number
-    assert_bumps(profile, launches=16, counted=3)
+class TestProcess(ProcessFaults):
+    api = "opencl"
+    program = FAULTS
+
+    @pytest.fixture
+    def agent(self, warpglass):
+        return warpglass
 
 
 @pytest.mark.parametrize("way", ["finish", "event", "read", "poll", "other-queue"])
@@ -53,24 +46,9 @@ def test_commands_that_nobody_waits_for_or_that_never_start(warpglass, runtime, 
     assert profile.kernel("bump")["instrumented_launches"] == 2
 
 
-def launches_by_process(warpglass, profile):
-    pids = [x["pid"] for x in timeline(warpglass, profile, "command") if x["kind"] == "launch"]
-    return sorted(pids.count(pid) for pid in set(pids))
-
-
-def test_forks_workers_and_a_shell_script_stay_apart(warpglass, tmp_path):
-    script = f"'{FAULTS}' family && exec '{FAULTS}' launches 3"
-    # With an empty cache, PoCL starts a linker.
-    profile = warpglass.profile("sh", "-c", script, env={"POCL_CACHE_DIR": str(tmp_path / "pocl")})
-    assert profile.stdout == "5 launches\n7 launches\n3 launches\n"
-    assert len(profile.report["processes"]) == 4
-    assert launches_by_process(warpglass, profile) == [2, 3, 5, 7]
-    assert_bumps(profile, launches=17, counted=6)
-
-
 def test_a_child_goes_on_with_its_parents_queue(warpglass):
     profile = warpglass.profile(FAULTS, "inherit", env=mock(), options=TRACE)
-    assert launches_by_process(warpglass, profile) == [7, 10]
+    assert launches_by(warpglass, profile, "pid") == [7, 10]
     assert_bumps(profile, launches=17, counted=0)
 
 
@@ -85,17 +63,8 @@ def test_eight_threads_lose_nothing(warpglass, runtime):
 
 @pytest.mark.parametrize("launches", ["sampled", "1-4000"])
 def test_eight_threads_are_clean_under_thread_sanitizer(warpglass, launches):
-    agent = PROGRAMS / "libagent_tsan.so"
-    require(agent.exists(), "a compiler with ThreadSanitizer")
-    command = ["env", f"OPENCL_LAYERS={agent}", PROGRAMS / "agent_faults_tsan", "threads", 2500]
-    # Older sanitizers cannot cope with the address randomisation of newer kernels.
-    fixed_addresses = ["setarch", platform.machine(), "-R"]
-    if warpglass.plain(*fixed_addresses, "true", check=False).returncode == 0:
-        command = fixed_addresses + command
-    profile = warpglass.profile(
-        *command, env=mock(il="SPIR-V_1.2"), options=["--launches", launches]
-    )
-    assert "ThreadSanitizer" not in profile.stderr
+    settings = {"env": mock(il="SPIR-V_1.2"), "options": ["--launches", launches]}
+    profile = profile_under_tsan(warpglass, "opencl", FAULTS, "threads", 2500, **settings)
     kernel = profile.kernel("bump")
     assert (kernel["launches"], kernel["untimed_launches"]) == (20_000, 0)
     assert kernel["instrumented_timing"]["samples"] >= 8
@@ -156,45 +125,6 @@ def test_a_clock_that_gives_zero_is_flagged(warpglass):
     profile = warpglass.profile(FAULTS, "launches", 10, env=mock(clock="zero"), options=TRACE)
     assert profile.report["commands"]["absurd"] == 11
     assert profile.kernel("bump")["time_ns"] is None
-
-
-def test_closed_descriptors_another_folder_and_a_decimal_comma(warpglass, tmp_path):
-    require(Path("/usr/share/i18n/locales/de_DE").exists(), "the package `locales`")
-    warpglass.plain("localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE")
-    env = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE", "WARPGLASS_TWIN_TIMEOUT": "200.5"}
-    profile = warpglass.profile(FAULTS, "daemonize", env=env)
-    assert profile.stdout == "1,5\n5000 launches\n"
-    assert_bumps(profile, launches=5000, counted=7)
-
-
-def test_a_limit_on_file_size_drops_records_and_spares_the_program(warpglass):
-    profile = warpglass.profile(FAULTS, "limit-files")
-    assert profile.stdout == "20100 launches\n"
-    assert 100 <= profile.kernel("bump")["launches"] < 20_100
-    assert profile.report["processes"][0]["dropped_records"] > 20_000
-
-
-def test_a_full_disk_spares_the_program(warpglass, tmp_path):
-    private = ["unshare", "--user", "--map-root-user", "--mount"]
-    if not shutil.which("unshare") or warpglass.plain(*private, "true", check=False).returncode:
-        pytest.skip("this machine does not let us mount a small disk of our own")
-    (tmp_path / "small").mkdir()
-    script = (
-        'mount -t tmpfs -o size=512k none small && WARPGLASS_SPOOL_DIR="$PWD/small" "$@"'
-        ' && cp small/*.spool "$WARPGLASS_SPOOL_DIR"'
-    )
-    profile = warpglass.profile(*private, "sh", "-c", script, "sh", FAULTS, "launches", 20_000)
-    assert profile.stdout == "20000 launches\n"
-    assert 1000 <= profile.kernel("bump")["launches"] < 20_000
-    assert profile.report["processes"][0]["dropped_records"] > 20_000
-
-
-def test_the_program_outlives_warpglass(warpglass, tmp_path):
-    run = warpglass.command("run", "-o", "lost.wg", "--", FAULTS, "orphan", check=False)
-    assert (run.returncode, run.stdout) == (-signal.SIGKILL, "10 launches\n")
-    [kernel] = warpglass.report(tmp_path / "lost.wg")["kernels"]
-    assert (kernel["launches"], kernel["untimed_launches"]) == (10, 0)
-    assert "cannot be reached" in kernel["skip_reason"]
 
 
 def test_resident_memory_stays_flat(warpglass):

@@ -1,17 +1,13 @@
-// Programs that end, fork, queue and wait in the ways that break profilers.
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
+// OpenCL's ways to end, queue and wait that break profilers.
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
-#include <clocale>
 #include <csignal>
 #include <fstream>
 #include <thread>
 
+#include "backend.h"
 #include "session.h"
 
 namespace {
@@ -31,6 +27,38 @@ struct Bumper : Session {
   }
   cl_event gate() const { return MUST(clCreateUserEvent(context, nullptr)); }
   void print_launches() const { std::printf("%d launches\n", sum(buffer) / int{kLanes}); }
+};
+
+class OpenclStream : public Stream {
+ public:
+  explicit OpenclStream(const Session& session) : bumper_{session} {
+    bumper_.queue = session.make_queue();
+  }
+
+  void enqueue(int launches) override { bumper_.enqueue(launches); }
+  void finish() override { MUST(clFinish(bumper_.queue)); }
+  int launches_run() override { return bumper_.sum(bumper_.buffer) / int{kLanes}; }
+
+  void enqueue_three_around(const std::function<void()>& meanwhile) override {
+    cl_event gate = bumper_.gate();
+    launch(bumper_.queue, bumper_.kernel, gate);
+    enqueue(2);
+    meanwhile();
+    MUST(clSetUserEventStatus(gate, CL_COMPLETE));
+  }
+
+ private:
+  Bumper bumper_;
+};
+
+class OpenclDevice : public Device {
+ public:
+  std::unique_ptr<Stream> make_stream() override {
+    return std::make_unique<OpenclStream>(session_);
+  }
+
+ private:
+  Session session_;
 };
 
 cl_command_queue_properties order_flag(const std::string& order) {
@@ -60,12 +88,7 @@ void end(const Words& words) {
   bumper.enqueue(15);
   launch(bumper.queue, bumper.kernel, nullptr, &last);
   wait_by(words.at(0), bumper, last);
-  if (words.at(1) == "_exit") _exit(7);
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
-  const int number = std::stoi(words.at(1));
-  std::signal(number, SIG_DFL);
-  std::raise(number);
+  end_by(words.at(1));
 }
 
 // abandon HOW: 5 launches that nobody waits for and 3 that never start; then "exit" or "kill".
@@ -93,44 +116,6 @@ void exit_in_handler(const Words& /*words*/) {
   std::signal(SIGALRM, [](int) { std::exit(5); });  // NOLINT(bugprone-signal-handler)
   ualarm(20'000, 0);
   while (true) bumper.run(100);
-}
-
-// launches COUNT [PAUSE_US]
-void launches(const Words& words) {
-  const Bumper bumper;
-  const int count = std::stoi(words.at(0));
-  if (words.size() == 1) bumper.run(count);
-  for (int i = 0; words.size() > 1 && i < count; ++i) {
-    bumper.run(1);
-    std::this_thread::sleep_for(std::chrono::microseconds(std::stoi(words[1])));
-  }
-  bumper.print_launches();
-}
-
-void in_child(const auto& work) {
-  if (fork() == 0) {
-    work();
-    std::exit(0);
-  }
-  int status = -1;
-  wait(&status);
-  must(status, "the child");
-}
-
-// A worker that starts OpenCL itself (2 launches), one that only exits, one that execs (5), and 7
-// launches of the parent's, some of them unrecorded at each fork.
-void family(const Words& /*words*/) {
-  in_child([] { Bumper().run(2); });
-  const Bumper bumper;
-  bumper.run(1);
-  cl_event gate = bumper.gate();
-  launch(bumper.queue, bumper.kernel, gate);
-  bumper.enqueue(2);
-  in_child([] { _exit(0); });
-  in_child([] { execl("/proc/self/exe", "agent_faults", "launches", "5", nullptr); });
-  MUST(clSetUserEventStatus(gate, CL_COMPLETE));
-  bumper.run(3);
-  bumper.print_launches();
 }
 
 // For a driver that survives a fork: the child goes on with the parent's queue and kernel.
@@ -239,42 +224,6 @@ void chain(const Words& /*words*/) {
   bumper.print_launches();
 }
 
-// Becomes a daemon of sorts before its first launch, and checks that its own files stay empty.
-void daemonize(const Words& /*words*/) {
-  const Bumper bumper;
-  must(std::setlocale(LC_ALL, ""), "setlocale");
-  std::printf("%.1f\n", 1.5);
-  close_range(3, ~0U, 0);
-  std::vector<int> files(32);
-  for (int& file : files) file = open("own", O_CREAT | O_RDWR, 0600);
-  must(chdir("/"), "chdir");
-  umask(0777);
-  bumper.run(5000);
-  struct stat status {};
-  for (const int file : files) must(fstat(file, &status) | (status.st_size != 0), "an empty file");
-  bumper.print_launches();
-}
-
-// No file may grow any more after the first 100 launches.
-void limit_files(const Words& /*words*/) {
-  const Bumper bumper;
-  bumper.run(100);
-  const rlimit limit{4096, 4096};
-  must(setrlimit(RLIMIT_FSIZE, &limit), "setrlimit");
-  bumper.run(20'000);
-  bumper.print_launches();
-}
-
-// Kills the process that started it, which is Warpglass, and carries on.
-void orphan(const Words& /*words*/) {
-  const pid_t parent = getppid();
-  const Bumper bumper;
-  kill(parent, SIGKILL);
-  while (getppid() == parent) std::this_thread::sleep_for(1ms);
-  bumper.run(10);
-  bumper.print_launches();
-}
-
 long peak_resident_kib() {
   std::ifstream status("/proc/self/status");
   std::string word;
@@ -306,22 +255,13 @@ void churn(const Words& /*words*/) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  return run_scenario(argc, argv,
-                      {{"abandon", abandon},
-                       {"cancel", cancel},
-                       {"chain", chain},
-                       {"churn", churn},
-                       {"daemonize", daemonize},
-                       {"end", end},
-                       {"exit-in-handler", exit_in_handler},
-                       {"family", family},
-                       {"gated", gated},
-                       {"inherit", inherit},
-                       {"launches", launches},
-                       {"limit-files", limit_files},
-                       {"orphan", orphan},
-                       {"overtake", overtake},
-                       {"relay", relay},
-                       {"threads", threads}});
+std::unique_ptr<Device> open_device() {
+  return std::make_unique<OpenclDevice>();
+}
+
+Scenarios own_scenarios() {
+  return {{"abandon", abandon}, {"cancel", cancel},   {"chain", chain},
+          {"churn", churn},     {"end", end},         {"exit-in-handler", exit_in_handler},
+          {"gated", gated},     {"inherit", inherit}, {"overtake", overtake},
+          {"relay", relay},     {"threads", threads}};
 }

@@ -7,31 +7,12 @@
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
 
-#include <cstdio>
-#include <cstdlib>
-#include <map>
-#include <string>
-#include <vector>
-
-// Ends the program unless the call succeeds.
-#define MUST(call) must((call), #call)
+#include "../faults/scenario.h"
 
 inline constexpr size_t kLanes = 64;
 inline constexpr size_t kBytes = kLanes * sizeof(int);
 inline constexpr const char* kBumpSource =
     "kernel void bump(global int* data) { data[get_global_id(0)] += 1; }";
-
-inline void must(cl_int status, const char* what) {
-  if (status == CL_SUCCESS) return;
-  std::fprintf(stderr, "%s gave %d\n", what, status);
-  std::_Exit(99);
-}
-
-template <typename T>
-T* must(T* object, const char* what) {
-  must(object == nullptr ? CL_INVALID_VALUE : CL_SUCCESS, what);
-  return object;
-}
 
 template <typename T>
 cl_int set_argument(cl_kernel kernel, cl_uint index, const T& value) {
@@ -107,20 +88,4 @@ inline std::string binary_of(cl_program program) {
   char* place = binary.data();
   MUST(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof place, &place, nullptr));
   return binary;
-}
-
-using Words = std::vector<std::string>;
-
-// Runs the scenario that the first argument names, with the arguments after it.
-inline int run_scenario(int argc, char** argv,
-                        const std::map<std::string, void (*)(const Words&)>& scenarios) {
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  const auto found = scenarios.find(argc > 1 ? argv[1] : "");
-  if (found == scenarios.end()) {
-    for (const auto& [name, scenario] : scenarios)
-      std::fprintf(stderr, "%s %s\n", argv[0], name.c_str());
-    return 2;
-  }
-  found->second({argv + 2, argv + argc});
-  return 0;
 }

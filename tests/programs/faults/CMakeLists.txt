@@ -1,0 +1,11 @@
+add_library(process_faults OBJECT process.cpp)
+target_include_directories(process_faults PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(process_faults PUBLIC Threads::Threads)
+target_compile_options(process_faults PRIVATE -O0)
+
+if(HAVE_THREAD_SANITIZER)
+  warpglass_copy_for_tsan(agent_common_tsan OBJECT wg_agent_common)
+  if(WARPGLASS_PCH)
+    target_precompile_headers(agent_common_tsan PRIVATE ${WARPGLASS_STANDARD_HEADERS})
+  endif()
+endif()
