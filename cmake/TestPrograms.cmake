@@ -42,15 +42,21 @@ function(warpglass_copy_for_tsan target kind)
 endfunction()
 
 # warpglass_faults_program(NAME API SOURCES... [LINK LIBRARIES...] [AGENT_PARTS TARGETS...]) declares
-# tests/bin/NAME from a backend for tests/programs/faults. Where the compiler has ThreadSanitizer, it
+# tests/bin/NAME from a backend for tests/programs/faults, in SOURCES or else in LIBRARIES.
+# Where the compiler has ThreadSanitizer, it
 # also declares NAME_tsan, and the agent of the API as libAPI_tsan.so.
 function(warpglass_faults_program name api)
   cmake_parse_arguments(ARG "" "" "LINK;AGENT_PARTS" ${ARGN})
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-  add_library(${name}_backend OBJECT ${ARG_UNPARSED_ARGUMENTS})
-  target_link_libraries(${name}_backend PUBLIC process_faults ${ARG_LINK})
-  target_compile_options(${name}_backend PRIVATE -O0)
+  if(ARG_UNPARSED_ARGUMENTS)
+    add_library(${name}_backend OBJECT ${ARG_UNPARSED_ARGUMENTS})
+    target_link_libraries(${name}_backend PUBLIC process_faults ${ARG_LINK})
+    target_compile_options(${name}_backend PRIVATE -O0)
+  else()
+    add_library(${name}_backend INTERFACE)
+    target_link_libraries(${name}_backend INTERFACE ${ARG_LINK})
+  endif()
   add_executable(${name})
   target_link_libraries(${name} PRIVATE ${name}_backend process_faults)
   if(NOT HAVE_THREAD_SANITIZER)

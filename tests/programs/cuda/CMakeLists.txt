@@ -17,6 +17,15 @@ add_custom_target(cuda_calls_linked ALL DEPENDS ${bin}/cuda_calls_linked)
 warpglass_cuda_program(cuda_graphs ${bin}/cuda_graphs graphs.cu OPTIONS NO_LINEINFO)
 warpglass_cuda_program(cuda_tool_forms ${bin}/cuda_tool_forms tool_forms.cu)
 
+if(TARGET warpglass_cuda)
+  set(backend ${CMAKE_CURRENT_BINARY_DIR}/faults.o)
+  warpglass_nvcc(${backend} faults.cu -c -Xcompiler=-fPIC)
+  add_library(cuda_faults_backend STATIC ${backend})
+  set_target_properties(cuda_faults_backend PROPERTIES LINKER_LANGUAGE CXX)
+  warpglass_faults_program(cuda_agent_faults cuda LINK cuda_faults_backend cuda_runtime
+                           AGENT_PARTS wg_agent_names wg_cuda_buffers wg_cuda_libraries)
+endif()
+
 set(cubins ${PROJECT_BINARY_DIR}/tests/cubins)
 warpglass_cubin(shapes_cubin ${cubins}/shapes.cubin shapes.cu)
 warpglass_cubin(scenarios_cubin ${cubins}/scenarios.cubin scenarios.cu NO_LINEINFO)
