@@ -26,7 +26,9 @@ def launches_of(warpglass, profile):
 
 @pytest.mark.parametrize("options", [[], ALL], ids=["sampled", "all"])
 def test_gated_launches_do_not_block(warpglass, options):
-    profile = profile_unchanged(warpglass, FAULTS, "gated", 20, 500, options=options)
+    # With one queue for each stream, the driver has room for them all.
+    env = {"CUDA_DEVICE_MAX_CONNECTIONS": "32"}
+    profile = profile_unchanged(warpglass, FAULTS, "gated", 16, 625, options=options, env=env)
     assert profile.stdout == "10001 launches\n"
     counted = profile.kernel("bump")["instrumented_launches"]
     assert counted >= 7

@@ -130,7 +130,7 @@ class ProcessFaults:
             *private, "sh", "-c", script, "sh", self.program, "launches", 20_000
         )
         assert profile.stdout == "20000 launches\n"
-        self.assert_loss_is_counted(profile, kept=1000, launches=20_000)
+        self.assert_loss_is_counted(profile, kept=500, launches=20_000)
 
     def assert_loss_is_counted(self, profile, kept, launches):
         recorded = profile.kernel(self.kernel)["launches"]

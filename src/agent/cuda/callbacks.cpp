@@ -7,6 +7,7 @@
 #include "agent/cuda/call_data.h"
 #include "agent/cuda/contexts.h"
 #include "agent/cuda/copy_calls.h"
+#include "agent/cuda/counter_pool.h"
 #include "agent/cuda/counting.h"
 #include "agent/cuda/graph_replays.h"
 #include "agent/cuda/graphs.h"
@@ -45,6 +46,7 @@ void on_stream_destroy(const CUpti_CallbackData& data) {
 // The stream may then await a launch, which would in turn await a twin that is loading.
 void on_stream_wait(const CUpti_CallbackData& data) {
   if (data.callbackSite == CUPTI_API_EXIT) return end_submitting();
+  note_stream_may_wait();
   if (data.context != nullptr) begin_submitting(home_of(data.context));
 }
 

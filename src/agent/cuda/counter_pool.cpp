@@ -21,6 +21,10 @@ constexpr std::size_t kSlabUnit = std::size_t{16} << 20;
 constexpr std::size_t kMostPoolBytes = std::size_t{160} << 20;
 // After each buffer's copy on the host lies a flag, which the device sets once the copy is whole.
 constexpr std::size_t kFlagBytes = 256;
+// Each adds three commands to a queue of about 1,000.
+constexpr std::size_t kMostLoansBehindWaits = 16;
+
+std::atomic<bool> g_streams_may_wait{false};
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) {
   return (bytes + unit - 1) / unit * unit;
@@ -72,6 +76,7 @@ class Slab {
     return device_ + offset;
   }
 
+  std::size_t loans() const { return loans_.size(); }
   bool has_lent(CUdeviceptr address) const { return loans_.contains(address - device_); }
 
   WayHome expect_home(CUdeviceptr address, std::vector<BufferPart> parts) {
@@ -116,10 +121,19 @@ CUdeviceptr lend(CUcontext context, std::size_t size) {
   auto& pools = per_process<Pools>();
   const std::lock_guard lock(pools.mutex);
   Pool& pool = pools.by_context[context];
+  std::size_t loans = 0;
+  for (Slab& slab : pool) {
+    slab.harvest();
+    loans += slab.loans();
+  }
+  if (g_streams_may_wait && loans >= kMostLoansBehindWaits) {
+    throw base::Error(
+        "many counted launches were queued in a program whose streams wait for the host",
+        "synchronise more often, or count fewer with --launches");
+  }
   const std::size_t more = round_up(size, kSlabUnit);
   std::size_t total = more;
   for (Slab& slab : pool) {
-    slab.harvest();
     if (const std::optional<CUdeviceptr> address = slab.lend(size)) return *address;
     total += slab.bytes();
   }
@@ -150,6 +164,10 @@ CounterBuffer take_counter_buffer(CUcontext context, CUstream stream, std::size_
   if (cleared != CUDA_SUCCESS) return_counter_buffer(buffer, stream, {});
   check(cleared, "its counters cannot be cleared");
   return buffer;
+}
+
+void note_stream_may_wait() {
+  g_streams_may_wait = true;
 }
 
 void return_counter_buffer(const CounterBuffer& buffer, CUstream stream,

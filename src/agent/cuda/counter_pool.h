@@ -21,6 +21,10 @@ struct CounterBuffer {
 // A buffer that is zero for the next work on `stream`. Throws base::Error if none is free.
 CounterBuffer take_counter_buffer(CUcontext context, CUstream stream, std::size_t bytes);
 
+// From now on a stream may be waiting for the thread that launches. The driver's queue must not
+// fill up with our commands meanwhile, so only a few buffers are lent at once.
+void note_stream_may_wait();
+
 // Chains the copy home behind the launches; `harvest_counters` then records their parts.
 void return_counter_buffer(const CounterBuffer& buffer, CUstream stream,
                            std::vector<BufferPart> parts);

@@ -57,7 +57,7 @@ struct CudaDevice : Device {
 };
 
 // gated STREAMS LAUNCHES: each stream waits for the host, which first makes all the launches. The
-// driver itself blocks at about 1,000 in a stream. Should a launch block, a thread says so and lets
+// driver itself blocks at about 1,000 in a queue. Should a launch block, a thread says so and lets
 // go.
 void gated(const Words& words) {
   std::vector<CudaStream> streams(std::stoi(words.at(0)));
