@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(Warpglass VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WARPGLASS_TESTS "Build the tests and benchmarks" ON)
+option(WARPGLASS_UNIT_TESTS "Build the unit tests with the other tests" ON)
+option(WARPGLASS_SANITIZE "Build for the unit tests under ASan and UBSan" OFF)
 option(WARPGLASS_WERROR "Treat compiler warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

@@ -23,6 +23,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(WARPGLASS_WERROR)
   add_compile_options(-Werror)
 endif()
+if(WARPGLASS_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 include_directories(${PROJECT_SOURCE_DIR}/include)
 
 # The program finds its agents at ../lib/warpglass, in the build tree as when installed.
@@ -36,6 +41,9 @@ function(warpglass_library name)
   target_include_directories(wg_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(wg_${name} PUBLIC ${ARG_LINK})
   warpglass_share_headers(wg_${name} libraries)
+  # As one file, a library compiles in a third of the time.
+  set_target_properties(wg_${name} PROPERTIES UNITY_BUILD ${WARPGLASS_SANITIZE}
+                                              UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # warpglass_agent(NAME SOURCES... [LINK LIBRARIES...]) declares libwarpglass_NAME.so. Drivers bring
@@ -52,6 +60,8 @@ function(warpglass_agent name)
                         ${WARPGLASS_AGENT_DIR} LINK_DEPENDS ${exports})
 endfunction()
 
+add_custom_target(unit_tests)
+
 # warpglass_unit_test(NAME SOURCES... [LINK LIBRARIES...]) declares the GoogleTest program NAME_test.
 function(warpglass_unit_test name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
@@ -61,5 +71,10 @@ function(warpglass_unit_test name)
   # Unoptimised tests compile in half the time.
   target_compile_options(${name}_test PRIVATE -O0)
   warpglass_share_headers(${name}_test unit_tests)
-  add_test(NAME unit.${name} COMMAND ${name}_test)
+  add_dependencies(unit_tests ${name}_test)
+  if(WARPGLASS_UNIT_TESTS)
+    add_test(NAME unit.${name} COMMAND ${name}_test)
+  else()
+    set_target_properties(${name}_test PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
 endfunction()

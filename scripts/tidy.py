@@ -7,6 +7,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -23,6 +24,7 @@ DATA = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "
 TIDY = shutil.which(str(DATA / "tidy/bin/clang-tidy")) or "clang-tidy-14"
 CLANG = Path(TIDY).with_name("clang-22")
 PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "warpglass-tidy"
+BATCH = 16
 KEEP_SECONDS = 30 * 24 * 3600
 
 
@@ -34,19 +36,27 @@ class Unit:
     folder: Path
     arguments: tuple[str, ...]  # Less the output file, and -Werror: that is the build's business.
     precompiled: Path | None  # The header that the build includes first.
+    library: str | None
 
 
 def read_units(build: Path) -> dict[Path, Unit]:
     units: dict[Path, Unit] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
+        library = re.search(r"/((?:wg|warpglass)_\w+)\.dir/", words[words.index("-o") + 1])
         del words[words.index("-o") : words.index("-o") + 2]
         header = next((word for word in words if word.endswith("/cmake_pch.hxx")), None)
         if header:
             del words[words.index(header) - 1 : words.index(header) + 1]
         arguments = tuple(word for word in words if word not in ("-c", "-Werror", entry["file"]))
         precompiled = Path(header) if header else None
-        unit = Unit(Path(entry["file"]), Path(entry["directory"]), arguments, precompiled)
+        unit = Unit(
+            Path(entry["file"]),
+            Path(entry["directory"]),
+            arguments,
+            precompiled,
+            library and library[1],
+        )
         units.setdefault(unit.file.resolve(), unit)
     return units
 
@@ -102,18 +112,46 @@ def fingerprint(unit: Unit) -> str:
     return hashlib.sha256(b"\0".join(parts).replace(bytes(Path.cwd()), b"")).hexdigest()
 
 
-def check(headers: Headers, unit: Unit) -> str:
-    mark = PASSES / fingerprint(unit)
-    outcome = "unchanged"
-    if not mark.exists():
-        options = [*unit.arguments[1:], *headers.options(unit)]
-        tidy = capture(unit, TIDY, "--quiet", unit.file, "--", *options)
-        if tidy.returncode != 0:
-            print(f"{unit.file}:\n{tidy.stdout.decode(errors='replace')}", flush=True)
-            return "failed"
-        outcome = "passed"
-    mark.touch()
-    return outcome
+def run_tidy(headers: Headers, unit: Unit, file: Path) -> subprocess.CompletedProcess[bytes]:
+    """Checks `file` as if it stood in the unit's place."""
+    config = next(path for folder in unit.file.parents if (path := folder / ".clang-tidy").exists())
+    options = [*unit.arguments[1:], f"-iquote{unit.file.parent}", *headers.options(unit)]
+    return capture(unit, TIDY, "--quiet", f"--config-file={config}", file, "--", *options)
+
+
+def pass_together(headers: Headers, units: list[Unit]) -> bool:
+    """Most of the time goes into the standard library, which files in one text pay for once."""
+    with tempfile.NamedTemporaryFile(suffix=units[0].file.suffix) as joined:
+        joined.write(b"".join(unit.file.read_bytes() for unit in units))
+        joined.flush()
+        return run_tidy(headers, units[0], Path(joined.name)).returncode == 0
+
+
+def check(headers: Headers, units: list[Unit]) -> list[Unit]:
+    """Returns those that pass. Only a file's own run can fail it: names may clash in a batch."""
+    if len(units) > 1:
+        if pass_together(headers, units):
+            return units
+        half = len(units) // 2
+        return check(headers, units[:half]) + check(headers, units[half:])
+    tidy = run_tidy(headers, units[0], units[0].file)
+    if tidy.returncode == 0:
+        return units
+    print(f"{units[0].file}:\n{tidy.stdout.decode(errors='replace')}", flush=True)
+    return []
+
+
+def batches(units: list[Unit]) -> list[list[Unit]]:
+    """Only a library's files go together, since theirs are the names that must differ."""
+    groups: dict[object, list[Unit]] = {}
+    for unit in units:
+        key = (unit.library, unit.file.parent, unit.arguments) if unit.library else unit
+        groups.setdefault(key, []).append(unit)
+    return [
+        group[start : start + BATCH]
+        for group in groups.values()
+        for start in range(0, len(group), BATCH)
+    ]
 
 
 def forget_old_passes() -> None:
@@ -131,10 +169,19 @@ def main(build: Path, files: list[Path]) -> int:
     built = [units[file.resolve()] for file in files if file not in unbuilt]
     cores = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores) as pool:
-        outcomes = list(pool.map(functools.partial(check, Headers(units, Path(folder))), built))
+        marks = dict(zip(built, (PASSES / x for x in pool.map(fingerprint, built)), strict=True))
+        changed = [unit for unit, mark in marks.items() if not mark.exists()]
+        checker = functools.partial(check, Headers(units, Path(folder)))
+        for passed in pool.map(checker, batches(changed)):
+            for unit in passed:
+                marks[unit].touch()
+    failed = [unit for unit, mark in marks.items() if not mark.exists()]
+    for unit in marks.keys() - failed:
+        marks[unit].touch()
     forget_old_passes()
-    print(", ".join(f"{outcomes.count(name)} {name}" for name in ("passed", "unchanged", "failed")))
-    return int("failed" in outcomes or (bool(unbuilt) and os.environ.get("CI") == "true"))
+    counts = len(changed) - len(failed), len(built) - len(changed), len(failed)
+    print("{} passed, {} unchanged, {} failed".format(*counts))
+    return int(bool(failed) or (bool(unbuilt) and os.environ.get("CI") == "true"))
 
 
 if __name__ == "__main__":

@@ -57,6 +57,24 @@ def test_tidy_checks_again_when_a_header_or_the_settings_change(warpglass, tmp_p
     assert tidy("int* p = 0;", "modernize-use-nullptr") == failed
 
 
+def test_tidy_blames_only_the_faulty_file_of_a_library(warpglass, tmp_path):
+    require(shutil.which(runpy.run_path(str(SCRIPTS / "tidy.py"))["TIDY"]), "clang-tidy")
+    texts = {"a": "static int x;", "b": "static int x;", "c": "int* p = 0;", "d": "int y;"}
+    entries = []
+    for name, text in texts.items():
+        source = tmp_path / f"{name}.cpp"
+        source.write_text(text + "\n")
+        command = f"c++ -o CMakeFiles/wg_some.dir/{name}.o -c {source}"
+        entries.append({"directory": str(tmp_path), "file": str(source), "command": command})
+    (tmp_path / "compile_commands.json").write_text(json.dumps(entries))
+    settings = {"Checks": "-*,modernize-use-nullptr", "WarningsAsErrors": "*"}
+    (tmp_path / ".clang-tidy").write_text(json.dumps(settings))
+    files = [entry["file"] for entry in entries]
+    run = warpglass.plain(sys.executable, SCRIPTS / "tidy.py", ".", *files, check=False)
+    assert run.stdout.startswith(f"{files[2]}:")
+    assert (run.returncode, run.stdout.splitlines()[-1]) == (1, "3 passed, 0 unchanged, 1 failed")
+
+
 def test_without_npm_the_set_up_says_what_is_lost_and_goes_on(warpglass, tmp_path):
     shutil.copytree(SCRIPTS, tmp_path / "scripts")
     (tmp_path / "bin").mkdir()

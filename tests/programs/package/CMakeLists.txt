@@ -23,8 +23,15 @@ add_custom_command(
   VERBATIM)
 add_custom_target(sample_tools ALL DEPENDS ${package}/built)
 
-# This gives the linter the samples' compile commands.
-add_library(samples_in_tree OBJECT EXCLUDE_FROM_ALL ${samples})
+# The unit tests and the linter do without an installation.
+add_custom_target(samples_in_tree)
+foreach(sample ${samples})
+  cmake_path(GET sample STEM name)
+  add_library(${name} MODULE EXCLUDE_FROM_ALL ${sample})
+  target_link_libraries(${name} PRIVATE wg_model)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/samples)
+  add_dependencies(samples_in_tree ${name})
+endforeach()
 
 add_library(unruly_tool MODULE unruly_tool.cpp)
 target_link_libraries(unruly_tool PRIVATE wg_model)

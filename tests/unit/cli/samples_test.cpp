@@ -18,7 +18,7 @@ using sass::emulator::Bench;
 using testing::ElementsAre;
 
 std::unique_ptr<Tool> sample(const std::string& name) {
-  return tools::load_library(WARPGLASS_TESTS "/package/samples/lib" + name + ".so")
+  return tools::load_library(WARPGLASS_TESTS "/samples/lib" + name + ".so")
       .make({{{"space", "global"}}});
 }
 

@@ -7,6 +7,6 @@ if(WARPGLASS_HAS_NVCC)
   warpglass_cubin(twice_cubin ${cubin} twice.cu)
   warpglass_unit_test(twin_maker cubin_test.cpp LINK wg_collect wg_agent_common)
   target_compile_definitions(twin_maker_test PRIVATE WARPGLASS_CUBIN="${cubin}"
-                             WARPGLASS_SAMPLES="${PROJECT_BINARY_DIR}/tests/package/samples")
-  add_dependencies(twin_maker_test twice_cubin sample_tools)
+                             WARPGLASS_SAMPLES="${PROJECT_BINARY_DIR}/tests/samples")
+  add_dependencies(twin_maker_test twice_cubin samples_in_tree)
 endif()
