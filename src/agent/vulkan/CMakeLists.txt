@@ -33,7 +33,9 @@ warpglass_agent(
   resources.cpp
   shaders.cpp
   submits.cpp
-  transfers.cpp)
+  transfers.cpp
+  turn.cpp
+  waits.cpp)
 # The loader finds it by XDG_DATA_DIRS, which only `warpglass run` points here.
 configure_file(warpglass.json ${WARPGLASS_AGENT_DIR}/share/vulkan/implicit_layer.d/warpglass.json
                COPYONLY)

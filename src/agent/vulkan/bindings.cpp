@@ -70,8 +70,8 @@ void push_with_template(CommandBuffer& buffer, PFN_vkCmdPushDescriptorSetWithTem
   if (buffer.counted() == nullptr) return;
   const auto& twin_pattern = TwinTemplates::find(pattern);
   const std::shared_ptr<TwinLayout>& twin = TwinLayouts::find(layout);
-  twin&& twin_pattern ? next(buffer.counted(), twin_pattern->handle, twin->handle, set, data)
-                      : next(buffer.counted(), pattern, layout, set, data);
+  if (!twin || !twin_pattern) return next(buffer.counted(), pattern, layout, set, data);
+  next(buffer.counted(), twin_pattern->handle, twin->handle, set, data);
 }
 
 void bind_objects(CommandBuffer& buffer, PFN_vkCmdBindShadersEXT next, std::uint32_t count,

@@ -1,4 +1,4 @@
-// Waits, presents and the other calls that are only timed.
+// Presents, and the calls that are only timed.
 #include "agent/vulkan/hooks.h"
 #include "agent/vulkan/hud.h"
 
@@ -64,10 +64,6 @@ VkResult present(Call& call, Device& device, PFN_vkQueuePresentKHR next, VkQueue
 }  // namespace
 
 void hook_calls(Hooks& hooks) {
-  WG_HOOK_CALL(vkWaitForFences, wait, kForward);
-  WG_HOOK_CALL(vkWaitSemaphores, wait, kForward);
-  WG_HOOK_CALL(vkQueueWaitIdle, wait, kForward);
-  WG_HOOK_CALL(vkDeviceWaitIdle, wait, kForward);
   WG_HOOK_CALL(vkGetQueryPoolResults, other, kForward);
   WG_HOOK_CALL(vkQueueBindSparse, other, kForward);
   WG_HOOK_CALL(vkMapMemory, other, kForward);

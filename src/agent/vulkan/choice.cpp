@@ -36,24 +36,10 @@ void number_launches(const Recording& recording, Leg::Run& run, Shaders& chosen)
   }
 }
 
-// Its queries and counters can serve only one run at a time. Those of one queue take turns.
-bool is_in_use(const Queue& queue, Recording& recording) {
-  bool is_used = false;
-  recording.for_each_recording([&](const Recording& each) {
-    Queue* last = each.last_queue;
-    const bool may_clash =
-        queue.copies_queries() ? each.may_overlap_itself && last != &queue : true;
-    if (each.unfinished == 0 || !may_clash) return;
-    last->harvest(Queue::Patience::some);
-    is_used = is_used || each.unfinished > 0;
-  });
-  return is_used;
-}
-
 bool has_room(Device& device) {
   if (device.homes.lent_bytes() <= kMostHomeBytes) return true;
   const OverheadSpan overhead;
-  device.for_each_queue([](Queue& each) { each.harvest(Queue::Patience::much); });
+  device.for_each_queue([](Queue& each) { each.drain(); });
   return device.homes.lent_bytes() <= kMostHomeBytes;
 }
 
@@ -63,15 +49,16 @@ Leg::Run choose_form(Queue& queue, VkCommandBuffer handle) {
   const CommandBuffer& buffer = *CommandBuffers::find(handle);
   Leg::Run run{buffer.recording(), buffer.name};
   Recording& recording = *run.recording;
-  run.has_true_times = !is_in_use(queue, recording);
+  run.turn = std::make_unique<Turn>(queue, recording);
   if (!queue.device.counts() || !is_recording()) return run;
   Shaders chosen;
   wishes().launches.sampled ? sample(recording, chosen) : number_launches(recording, run, chosen);
   if (chosen.empty()) return run;
 
   std::optional<base::Error> obstacle = recording.obstacle;
-  if (!run.has_true_times) {
-    obstacle = base::Error("its command buffer was still running on another queue");
+  if (!run.turn->is_undisturbed()) {
+    obstacle = base::Error("its command buffer was still running on another queue",
+                           "record one for each queue");
   } else if (recording.counted_form != nullptr && !has_room(queue.device)) {
     obstacle = base::Error("too many counted launches were waiting for the device at once",
                            "count fewer with --launches, or lower --buffer-size");

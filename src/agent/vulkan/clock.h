@@ -13,13 +13,23 @@ class Clock {
 
   // Before the timestamps of a submit are converted. `first` is the earliest of them.
   void prepare(std::uint64_t submit_ns, std::uint64_t first);
+  // 0 for a timestamp of 0, which a driver gives when it has none.
   std::uint64_t to_host(std::uint64_t ticks) const;
 
  private:
+  struct Instant {
+    std::uint64_t ticks = 0;
+    std::uint64_t host_ns = 0;  // 0 until one is known.
+  };
+
+  void calibrate();
+  std::uint64_t convert(std::uint64_t ticks, const Instant& known) const;
+
   const Device& device_;
   std::uint32_t spare_bits_;
-  std::uint64_t ticks_ = 0;  // These two are one instant.
-  std::uint64_t host_ns_ = 0;
+  Instant calibrated_;
+  Instant guessed_;
+  bool is_guessed_ = false;
 };
 
 }  // namespace warpglass::agent::vulkan

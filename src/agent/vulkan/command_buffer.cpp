@@ -29,22 +29,25 @@ void add_full_barrier(const Driver& next, VkCommandBuffer buffer) {
 bool CommandBuffer::wants_counted_form(const VkCommandBufferBeginInfo& info) const {
   if (!device.counts() || pool_->is_protected || !device.abilities.runs_shaders(pool_->family))
     return false;
-  const bool is_brief = (info.flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) != 0 ||
-                        (recording_ && recording_->submits == 1);
+  const bool is_brief =
+      (info.flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) != 0 || recording_->submits == 1;
   return !wishes().launches.sampled || !is_brief || device.idle_steps < kMostIdleSteps;
 }
 
 void CommandBuffer::begin(const VkCommandBufferBeginInfo& info) {
   const bool is_wanted = wants_counted_form(info);
-  const std::size_t steps_before = recording_ ? recording_->steps.size() : 0;
+  const std::size_t steps_before = recording_->steps.size();
   recording_ = std::make_shared<Recording>(device);
   recording_->steps.reserve(steps_before);
   recording_->may_overlap_itself = (info.flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
   recording_->runs_once = (info.flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) != 0;
   const bool is_secondary = level_ == VK_COMMAND_BUFFER_LEVEL_SECONDARY;
-  // Such a secondary may run twice within a render pass, where no query can be reset.
+  // A secondary that overlaps itself may do so within a render pass, where no query can be reset.
+  // Nor can the host reset one between two runs, as it must for a queue that only transfers.
+  const bool can_reset = !recording_->may_overlap_itself ||
+                         (!is_secondary && device.abilities.runs_shaders(pool_->family));
   has_stamps_ = device.is_chosen && device.abilities.times(pool_->family) && !pool_->is_protected &&
-                !(is_secondary && recording_->may_overlap_itself);
+                can_reset;
   const bool is_in_pass =
       is_secondary && (info.flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT) != 0;
   enter_pass(is_in_pass ? inherited_views(*info.pInheritanceInfo) : 1);

@@ -27,7 +27,6 @@ class CommandBuffer {
   void begin(const VkCommandBufferBeginInfo& info);
   void end();
   void free_counted_form() const;
-  // Null before the first `begin`.
   const std::shared_ptr<Recording>& recording() const { return recording_; }
 
   // Null while no counted form is being recorded.
@@ -104,7 +103,7 @@ class CommandBuffer {
 
   std::shared_ptr<CommandPool> pool_;
   VkCommandBufferLevel level_;
-  std::shared_ptr<Recording> recording_;
+  std::shared_ptr<Recording> recording_ = std::make_shared<Recording>(device);
   VkCommandBuffer own_counted_ = nullptr;  // It is used again for each recording.
   VkCommandBuffer counted_ = nullptr;
   bool has_stamps_ = false;

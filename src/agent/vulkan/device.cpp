@@ -91,7 +91,7 @@ void Device::abandon_all_of(VkInstance instance) {
   });
   for (Device* device : left) {
     device->leave_list();
-    device->for_each_queue([](Queue& queue) { queue.harvest(Queue::Patience::some); });
+    device->for_each_queue([](Queue& queue) { queue.harvest(); });
     device->estate.close(false);
   }
 }
@@ -108,11 +108,10 @@ std::uint32_t Device::id() {
   });
 }
 
-Queue& Device::add_queue(VkQueue queue, std::uint32_t family) {
+void Device::add_queue(VkQueue queue, std::uint32_t family) {
   const std::lock_guard lock(queues_mutex_);
   std::shared_ptr<Queue>& state = queues_[queue];
   if (!state) state = std::make_shared<Queue>(*this, queue, family);
-  return *state;
 }
 
 void Device::for_each_queue(const std::function<void(Queue&)>& visit) {

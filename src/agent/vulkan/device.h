@@ -14,7 +14,7 @@
 
 namespace warpglass::agent::vulkan {
 
-struct Queue;
+class Queue;
 class ShaderTwins;
 
 inline constexpr std::size_t kMostMirrored = 512;
@@ -38,8 +38,8 @@ struct Device {
 
   bool counts() const { return wishes().collector && !abilities.cannot_count; }
   std::uint32_t id();
-  // The queue's state, which is made at the first call.
-  Queue& add_queue(VkQueue queue, std::uint32_t family);
+  // Only the first call for a queue counts.
+  void add_queue(VkQueue queue, std::uint32_t family);
   void for_each_queue(const std::function<void(Queue&)>& visit);
   // Throws base::Error.
   VkCommandBuffer new_command_buffer(VkCommandPool pool, VkCommandBufferLevel level) const;

@@ -47,7 +47,8 @@
   X(GetBufferDeviceAddress) X(GetBufferMemoryRequirements) X(GetCalibratedTimestampsEXT) \
   X(GetDeviceQueue) X(GetDeviceQueue2) X(GetFenceStatus) \
   X(GetPipelineExecutableInternalRepresentationsKHR) X(GetPipelineExecutablePropertiesKHR) \
-  X(GetPipelineExecutableStatisticsKHR) X(GetQueryPoolResults) X(GetSwapchainImagesKHR) \
+  X(GetPipelineExecutableStatisticsKHR) X(GetQueryPoolResults) \
+  X(GetSemaphoreCounterValue) X(GetSwapchainImagesKHR) \
   X(MapMemory) X(QueueBeginDebugUtilsLabelEXT) X(QueueBindSparse) X(QueueEndDebugUtilsLabelEXT) \
   X(QueueInsertDebugUtilsLabelEXT) X(QueuePresentKHR) X(QueueSubmit) X(QueueSubmit2) \
   X(QueueWaitIdle) X(ResetCommandBuffer) X(ResetFences) X(ResetQueryPool) \

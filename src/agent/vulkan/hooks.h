@@ -23,6 +23,7 @@ void hook_pipelines(Hooks& hooks);
 void hook_resources(Hooks& hooks);
 void hook_submits(Hooks& hooks);
 void hook_transfers(Hooks& hooks);
+void hook_waits(Hooks& hooks);
 
 // For a command with no hook, on a device that counts: it is recorded in both forms.
 PFN_vkVoidFunction mirror(Device& device, std::string_view name, PFN_vkVoidFunction next);

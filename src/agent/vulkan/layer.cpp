@@ -21,7 +21,7 @@ const Hooks& hooks() {
     auto* made = new Hooks;
     for (const auto hook_topic :
          {hook_bindings, hook_calls, hook_command_buffers, hook_launches, hook_layouts, hook_names,
-          hook_pipelines, hook_resources, hook_submits, hook_transfers}) {
+          hook_pipelines, hook_resources, hook_submits, hook_transfers, hook_waits}) {
       hook_topic(*made);
     }
     return made;
@@ -88,8 +88,7 @@ void destroy_instance(VkInstance handle, const VkAllocationCallbacks* allocator)
 void flush() {
   bool awaits = false;
   Device::for_each([&](Device& device) {
-    device.for_each_queue(
-        [&](Queue& queue) { awaits = !queue.harvest(Queue::Patience::some) || awaits; });
+    device.for_each_queue([&](Queue& queue) { awaits = !queue.harvest() || awaits; });
   });
   mark_awaiting_device(awaits);
 }

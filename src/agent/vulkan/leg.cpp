@@ -178,11 +178,10 @@ void Leg::write_command(wire::CommandRecord command, const Step& step, const Pla
   if (const std::uint64_t label = walk.log.labels.innermost())
     write(wire::LabelledRecord{command.id, label});
   if ((command.traits & wire::kAccompanies) != 0) return;
-  const bool is_timed =
-      step.start != kNoStamp && step.end != kNoStamp && walk.run.has_true_times && home_;
+  const bool is_timed = step.start != kNoStamp && step.end != kNoStamp && home_;
   const Stamp* first = is_timed ? stamps() + place.first_stamp : nullptr;
-  timed_.push_back(
-      {command.id, is_timed ? first + step.start : nullptr, is_timed ? first + step.end : nullptr});
+  timed_.push_back({command.id, is_timed ? first + step.start : nullptr,
+                    is_timed ? first + step.end : nullptr, walk.run.turn.get()});
 }
 
 void Leg::write_launch(const Step& step, const Place& place, Walk& walk) {
@@ -253,13 +252,17 @@ bool Leg::write_commands(const Log& log) {
 
 void Leg::write_results(Clock& clock, std::uint64_t submit_ns, VkResult status) const {
   bool is_prepared = false;
-  for (const auto& [command, start, end] : timed_) {
+  const Turn* last_turn = nullptr;
+  bool is_undisturbed = false;
+  for (const auto& [command, start, end, turn] : timed_) {
+    if (std::exchange(last_turn, turn) != turn) is_undisturbed = turn->is_undisturbed();
     wire::TimingRecord timing{
         .command = command,
         .status = status != VK_SUCCESS ? std::int64_t{status} : wire::TimingRecord::kUntimed};
-    if (status == VK_SUCCESS && start != nullptr && start->is_available != 0 &&
+    if (status == VK_SUCCESS && is_undisturbed && start != nullptr && start->is_available != 0 &&
         end->is_available != 0) {
-      if (!std::exchange(is_prepared, true)) clock.prepare(submit_ns, start->ticks);
+      if (start->ticks != 0 && !std::exchange(is_prepared, true))
+        clock.prepare(submit_ns, start->ticks);
       timing = {command, 0, clock.to_host(start->ticks), clock.to_host(end->ticks), 0};
     }
     write(timing);

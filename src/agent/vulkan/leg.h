@@ -5,6 +5,7 @@
 #include "agent/common/buffer_parts.h"
 #include "agent/vulkan/clock.h"
 #include "agent/vulkan/labels.h"
+#include "agent/vulkan/turn.h"
 
 namespace warpglass::agent::vulkan {
 
@@ -16,7 +17,7 @@ class Leg {
     std::shared_ptr<Recording> recording;
     std::uint32_t name = 0;
     bool is_counted = false;
-    bool has_true_times = true;
+    std::unique_ptr<Turn> turn;
     // Whether --launches took each of its shaders' launches. Empty under a sample, which takes all.
     std::vector<bool> chosen;
   };
@@ -68,6 +69,7 @@ class Leg {
     std::uint64_t command;
     const Stamp* start;
     const Stamp* end;
+    const Turn* turn;
   };
   struct Walk;
   enum class Queries : std::uint8_t { taken, written };

@@ -37,7 +37,7 @@ void give_name(int type, std::uint64_t object, const char* text) {
   };
   switch (type) {
     case VK_OBJECT_TYPE_QUEUE:
-      return set(&Queue::of(reinterpret_cast<VkQueue>(object)));
+      return set(Queue::find(reinterpret_cast<VkQueue>(object)));
     case VK_OBJECT_TYPE_COMMAND_BUFFER:
       return set(CommandBuffers::find(reinterpret_cast<VkCommandBuffer>(object)));
     case VK_OBJECT_TYPE_BUFFER:
@@ -47,15 +47,15 @@ void give_name(int type, std::uint64_t object, const char* text) {
     case VK_OBJECT_TYPE_SHADER_MODULE:
       if (const auto& module =
               Objects<VkShaderModule, ShaderModule>::find(reinterpret_cast<VkShaderModule>(object)))
-        module->name = name;
+        module->name.set(name);
       return;
     case VK_OBJECT_TYPE_PIPELINE:
       if (const auto& pipeline = Pipelines::find(reinterpret_cast<VkPipeline>(object)))
-        pipeline->name = name;
+        pipeline->name.set(name);
       return;
     case VK_OBJECT_TYPE_SHADER_EXT:
       if (const auto& shader = ShaderObjects::find(reinterpret_cast<VkShaderEXT>(object)))
-        shader->name = name;
+        shader->name.set(name);
       return;
     default:
       return;

@@ -59,11 +59,11 @@ class Pipeline {
 
   // A ray-tracing pipeline is made with its twins, since the program's tables name its shaders.
   const std::vector<Stage>& stages() const { return stages_; }
-  Shader& shader_of(const Stage& stage) const { return stage.identify(name); }
+  Shader& shader_of(const Stage& stage) const { return stage.identify(name.get()); }
   void become_counted(Form form);
   bool is_always_counted() const { return is_always_counted_; }
 
-  std::string name;  // The program's for it.
+  GivenName name;
 
  private:
   void adopt_recipe();

@@ -7,6 +7,7 @@ using Queues = HandleTable<VkQueue, Queue*>;
 
 // Beyond this, each submit harvests, so that a busy program needs few fences.
 constexpr std::size_t kUsualTrips = 32;
+constexpr std::uint64_t kLongestWaitNs = 2'000'000'000;
 
 template <typename Handle>
 Handle take_last(std::mutex& mutex, std::vector<Handle>& spares) {
@@ -30,6 +31,11 @@ Queue::Queue(Device& parent, VkQueue own, std::uint32_t family)
 
 Queue& Queue::of(VkQueue handle) {
   return **Queues::find(handle);
+}
+
+Queue* Queue::find(VkQueue handle) {
+  Queue* const* queue = Queues::find(handle);
+  return queue != nullptr ? *queue : nullptr;
 }
 
 std::uint32_t Queue::id() {
@@ -66,19 +72,23 @@ void Queue::add_fence(Trip& trip) {
 
 void Queue::send(std::unique_ptr<Trip> trip) {
   for (const Leg& leg : trip->legs) {
-    for (const Leg::Run& run : leg.runs()) {
-      run.recording->for_each_recording([&](Recording& each) {
-        ++each.submits;
-        ++each.unfinished;
-        each.last_queue = this;
-      });
-    }
+    for (const Leg::Run& run : leg.runs())
+      run.recording->for_each_recording([](Recording& each) { ++each.submits; });
   }
   std::unique_lock lock(mutex_);
+  trip->number = ++last_trip_;
   trips_.push_back(std::move(trip));
-  const bool has_many = trips_.size() > kUsualTrips;
+  if (trips_.size() <= kUsualTrips) return;
   lock.unlock();
-  if (has_many) harvest(Patience::none);
+  const std::unique_lock harvesting(harvest_mutex_, std::try_to_lock);
+  if (harvesting) harvest_locked(0);
+}
+
+void Queue::expect(const Signal& signal) {
+  const std::lock_guard lock(mutex_);
+  if (trips_.empty()) return;
+  trips_.back()->signals.push_back(signal);
+  trips_by_signal_[signal] = last_trip_;
 }
 
 void Queue::recycle(Trip& trip) {
@@ -92,36 +102,62 @@ Trip* Queue::oldest() {
   return trips_.empty() ? nullptr : trips_.front().get();
 }
 
-bool Queue::harvest(Patience patience) {
-  std::unique_lock harvesting(harvest_mutex_, std::defer_lock);
-  patience == Patience::none ? void(harvesting.try_lock()) : harvesting.lock();
-  if (!harvesting) return false;
-  const std::uint64_t wait_ns = patience == Patience::much   ? 2'000'000'000
-                                : patience == Patience::some ? 3'000'000
-                                                             : 0;
-  const std::uint64_t deadline = base::now_ns() + wait_ns;
+void Queue::retire_oldest() {
+  std::unique_ptr<Trip> ended;  // Its destructor may call the driver, so it outlives the lock.
+  const std::lock_guard lock(mutex_);
+  ended = std::move(trips_.front());
+  trips_.pop_front();
+  for (const Signal& signal : ended->signals) {
+    const auto found = trips_by_signal_.find(signal);
+    if (found != trips_by_signal_.end() && found->second == ended->number)
+      trips_by_signal_.erase(found);
+  }
+}
+
+bool Queue::harvest_locked(std::uint64_t last_awaited) {
+  const std::uint64_t deadline = base::now_ns() + kLongestWaitNs;
   while (Trip* trip = oldest()) {
-    const VkResult status = device.next.vkWaitForFences(
-        device.handle, 1, &trip->fence, VK_TRUE, deadline - std::min(deadline, base::now_ns()));
-    if (status == VK_TIMEOUT) return false;
+    const bool waits = trip->number <= last_awaited && trip->number != stuck_trip_;
+    const VkResult status =
+        device.next.vkWaitForFences(device.handle, 1, &trip->fence, VK_TRUE,
+                                    waits ? deadline - std::min(deadline, base::now_ns()) : 0);
+    if (status == VK_TIMEOUT) {
+      if (waits) stuck_trip_ = trip->number;
+      return false;
+    }
     if (status == VK_ERROR_DEVICE_LOST) record_notice(kDeviceLost, kDeviceLostRemedy);
     for (const Leg& leg : trip->legs) {
       if (status == VK_SUCCESS) leg.fetch_stamps();
       leg.write_results(clock_, trip->submit_ns, status);
-      for (const Leg::Run& run : leg.runs())
-        run.recording->for_each_recording([](Recording& each) { --each.unfinished; });
     }
     if (status == VK_SUCCESS) recycle(*trip);
-    std::unique_lock lock(mutex_);
-    const std::unique_ptr<Trip> ended = std::move(trips_.front());
-    trips_.pop_front();
-    lock.unlock();
+    retire_oldest();
   }
   return true;
 }
 
+bool Queue::harvest() {
+  const std::lock_guard harvesting(harvest_mutex_);
+  return harvest_locked(0);
+}
+
+void Queue::harvest_through(const Signal& signal) {
+  std::unique_lock lock(mutex_);
+  const auto later = trips_by_signal_.upper_bound(signal);
+  if (later == trips_by_signal_.begin() || std::prev(later)->first.first != signal.first) return;
+  const std::uint64_t number = std::prev(later)->second;
+  lock.unlock();
+  const std::lock_guard harvesting(harvest_mutex_);
+  harvest_locked(number);
+}
+
+void Queue::drain() {
+  const std::lock_guard harvesting(harvest_mutex_);
+  harvest_locked(UINT64_MAX);
+}
+
 void Queue::close() {
-  harvest(Patience::much);
+  drain();
   trips_.clear();
   Queues::release(handle);
 }

@@ -85,8 +85,10 @@ struct Recording {
   Arena tables;
 
   std::atomic<std::uint32_t> submits{0};
-  std::atomic<std::uint32_t> unfinished{0};
-  std::atomic<Queue*> last_queue{nullptr};
+  // These are kept by each Turn.
+  std::mutex mutex;
+  std::map<Queue*, std::uint32_t> unfinished;  // Its runs.
+  std::atomic<std::uint64_t> clashes{0};
 };
 
 }  // namespace warpglass::agent::vulkan

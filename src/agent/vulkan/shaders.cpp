@@ -71,7 +71,7 @@ Stage::Stage(const VkPipelineShaderStageCreateInfo& info)
 Shader& Stage::identify(const std::string& pipeline_name) const {
   const std::uint64_t hash =
       module ? module->hash ^ base::hash64(entry + wire::encode(constants)) : 0;
-  std::string name = module ? module->name : "";
+  std::string name = module ? module->name.get() : "";
   if (name.empty()) name = pipeline_name;
   if (name.empty() && module && !module->source_name.empty())
     name = module->source_name + (entry == "main" ? "" : "/" + entry);

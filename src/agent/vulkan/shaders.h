@@ -16,13 +16,30 @@
 
 namespace warpglass::agent::vulkan {
 
+// The program's name for an object. It may give one while another thread uses what was made of it.
+class GivenName {
+ public:
+  void set(const std::string& text) {
+    const std::lock_guard lock(mutex_);
+    text_ = text;
+  }
+  std::string get() const {
+    const std::lock_guard lock(mutex_);
+    return text_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::string text_;
+};
+
 struct ShaderModule {
   explicit ShaderModule(const VkShaderModuleCreateInfo& info);
 
   std::string code;
   std::uint64_t hash;
   std::string source_name;
-  std::string name;  // The program's for it.
+  GivenName name;
 };
 
 // One for each name and code in the process. Never destroyed.

@@ -28,6 +28,27 @@ std::vector<Item> items_of(const VkSubmitInfo& batch) {
   return items;
 }
 
+std::vector<Signal> signals_of(const VkSubmitInfo2& batch) {
+  constexpr VkPipelineStageFlags2 kLast =
+      VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT;
+  std::vector<Signal> signals;
+  for (const auto& each : std::span(batch.pSignalSemaphoreInfos, batch.signalSemaphoreInfoCount)) {
+    if ((each.stageMask & kLast) != 0) signals.emplace_back(each.semaphore, each.value);
+  }
+  return signals;
+}
+
+std::vector<Signal> signals_of(const VkSubmitInfo& batch) {
+  const auto* timeline = find_in_chain<VkTimelineSemaphoreSubmitInfo>(
+      batch.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+  if (timeline == nullptr || timeline->pSignalSemaphoreValues == nullptr) return {};
+  std::vector<Signal> signals(
+      std::min(batch.signalSemaphoreCount, timeline->signalSemaphoreValueCount));
+  for (std::size_t i = 0; i < signals.size(); ++i)
+    signals[i] = {batch.pSignalSemaphores[i], timeline->pSignalSemaphoreValues[i]};
+  return signals;
+}
+
 // One batch's command buffers as the driver gets them.
 struct Batch {
   std::vector<Item> items;
@@ -87,7 +108,6 @@ Batch plan(Queue& queue, Trip& trip, std::span<const Item> items, bool may_count
     if (i > 0 && trip.legs.back().overlaps(*run.recording)) {
       add_leg(queue, trip, items.subspan(first, i - first), batch);
       first = i;
-      run.has_true_times = run.has_true_times && queue.copies_queries();
     }
     if (i == first) trip.legs.emplace_back(queue.device);
     trip.legs.back().add(std::move(run));
@@ -118,10 +138,11 @@ struct Submit {
   }
 };
 
-constexpr auto kSubmit = []<typename Info>(Call& call, Device& device, auto next, VkQueue handle,
-                                           std::uint32_t count, const Info* asked, VkFence fence) {
-  if (!device.is_chosen) note_unchosen_work();
-  Queue& queue = Queue::of(handle);
+template <typename Info>
+VkResult hand_over(Call& call, Queue& queue, auto next, std::uint32_t count, const Info* asked,
+                   VkFence fence) {
+  Device& device = queue.device;
+  VkQueue handle = queue.handle;
   Submit<Info> submit;
   const bool is_ready =
       device.is_chosen && ((device.counts() && submit.prepare(queue, {asked, count}, true)) ||
@@ -148,6 +169,18 @@ constexpr auto kSubmit = []<typename Info>(Call& call, Device& device, auto next
     }
   });
   queue.send(std::move(submit.trip));
+  return status;
+}
+
+constexpr auto kSubmit = [](Call& call, Device& device, auto next, VkQueue handle,
+                            std::uint32_t count, const auto* asked, VkFence fence) {
+  if (!device.is_chosen) note_unchosen_work();
+  Queue& queue = Queue::of(handle);
+  const VkResult status = hand_over(call, queue, next, count, asked, fence);
+  if (status != VK_SUCCESS) return status;
+  if (fence != nullptr) queue.expect({fence, 0});
+  if (count == 0) return status;
+  for (const Signal& signal : signals_of(asked[count - 1])) queue.expect(signal);
   return status;
 };
 
