@@ -25,6 +25,20 @@ def test_times_are_on_the_hosts_clock(vulkan):
     checks.check_times_lie_between_submit_and_wait(vulkan)
 
 
+def test_work_that_waits_across_all_kinds_of_queue(vulkan):
+    # Each queue has its own calibration.
+    checks.check_relay(vulkan, slack_ns=100_000)
+
+
+def test_one_command_buffer_on_two_queues(vulkan):
+    checks.check_shared_command_buffer(vulkan)
+
+
+@pytest.mark.parametrize("way", ["fence", "semaphore"])
+def test_exit_without_handlers_after_a_wait_loses_nothing(vulkan, way):
+    checks.check_sudden_end(vulkan, way)
+
+
 def test_tools_that_record(vulkan):
     checks.check_records(vulkan)
 

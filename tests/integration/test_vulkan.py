@@ -12,28 +12,16 @@ import pytest
 import vulkan_checks as checks
 from harness import DATA_DIR, ROOT, require
 from marked_lines import range_tree
-from vulkan_checks import BRANCHES, SCENES, Vulkan, complaints, executions
+from vulkan_checks import BRANCHES, SCENES, complaints, executions, on_lavapipe, with_fault
 
-VALIDATION = "VK_LAYER_KHRONOS_validation"
 # Debian 12's lavapipe lacks what these need.
 NEED_NEWER = ["mesh", "rays", "demote", "coverage_on", "coverage_in_libraries"]
 EXAMPLES = sorted({path.parent.name for path in ROOT.glob("examples/*/*.comp")})
 
 
-def on_lavapipe(warpglass, share, what):
-    drivers = sorted((share / "vulkan/icd.d").glob("lvp_icd*.json"))
-    require(drivers and SCENES.exists(), f"{what} (run scripts/install vulkan test)")
-    require(
-        list(Path("/usr/share/vulkan").glob("*/*khronos_validation*")), "Vulkan's validation layer"
-    )
-    return Vulkan(
-        warpglass, {"VK_ICD_FILENAMES": str(drivers[0]), "VK_INSTANCE_LAYERS": VALIDATION}
-    )
-
-
 @pytest.fixture
 def vulkan(warpglass):
-    return on_lavapipe(warpglass, Path("/usr/share"), "lavapipe")
+    return on_lavapipe(warpglass)
 
 
 @pytest.fixture
@@ -252,14 +240,6 @@ def test_an_invalid_module_goes_to_the_driver_untouched(vulkan, tmp_path):
     assert kernel["timing"]["samples"] == 1
 
 
-def with_fault(fault):
-    layers = {
-        "VK_ADD_LAYER_PATH": str(SCENES.parent),
-        "VK_INSTANCE_LAYERS": "VK_LAYER_WARPGLASS_faults",
-    }
-    return {**layers, "VULKAN_FAULT": fault}
-
-
 @pytest.mark.parametrize(
     ("fault", "reason"), [("no_int64", "lacks shaderInt64"), ("refusal", "refused the features")]
 )
@@ -274,8 +254,7 @@ def test_a_device_without_calibration_is_placed_by_its_submits(vulkan):
 
 
 def test_on_a_card_the_host_reads_the_times_of_what_runs_once(vulkan):
-    env = with_fault("card")
-    env["VK_INSTANCE_LAYERS"] += f":{VALIDATION}"
+    env = with_fault("card", validated=True)
     profile = vulkan.scene("once", "two_views", "hidden", options=["-t", "trace"], env=env)
     assert profile.report["commands"]["untimed"] == profile.report["commands"]["absurd"] == 0
     assert profile.kernel("stripes.frag")["timing"]["samples"] == 4
@@ -361,6 +340,25 @@ def test_direct3d_is_counted_through_vkd3d(vulkan):
     lanes = vertex["tools"]["hotspots"]["instructions"][0]["lanes"]
     assert lanes == 3 * vertex["instrumented_launches"] > 0
     assert by_stage["fragment"]["counts"]["lane_instructions"] > 0
+
+
+@pytest.mark.parametrize(("program", "frames"), [("vkcube", 8), ("vkd3d-triangle", 1)])
+def test_counted_pictures_equal_the_plain_ones(vulkan, tmp_path, program, frames):
+    require(shutil.which(program) and shutil.which("xvfb-run"), f"{program} and Xvfb")
+    command = ["xvfb-run", "-a", "-s", "-screen 0 640x640x24 -fbdir .", program]
+    env = {**vulkan.env, **with_fault("freeze"), "FRAMES": str(frames)}
+
+    def take_picture():
+        pixels = (tmp_path / "picture").read_bytes()[-640 * 640 * 4 :]
+        (tmp_path / "picture").unlink()
+        return memoryview(pixels).cast("I")
+
+    vulkan.warpglass.plain(*command, env=env, timeout=60)
+    plain = take_picture()
+    assert len(set(plain)) > 100
+    profile = vulkan.warpglass.profile(*command, env=env, options=["--launches", "all"])
+    assert [kernel["instrumented_launches"] for kernel in profile.kernels] == [frames, frames]
+    assert sum(a != b for a, b in zip(take_picture(), plain, strict=True)) == 0
 
 
 def test_doctor_and_devices_know_lavapipe(vulkan):

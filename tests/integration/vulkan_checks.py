@@ -3,15 +3,27 @@
 import json
 import re
 from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
-from harness import BUILD_DIR, ROOT, Warpglass
+from harness import BUILD_DIR, ROOT, Warpglass, require
 
 SCENES = BUILD_DIR / "tests/bin/vulkan/scenes"
 EXAMPLES = BUILD_DIR / "examples/vulkan"
+VALIDATION = "VK_LAYER_KHRONOS_validation"
 UNSUPPORTED = 77
 PIXELS = 64 * 32
+WAYS_TO_WAIT = [
+    "fence",
+    "lone_fence",
+    "any_fence",
+    "fence_poll",
+    "semaphore",
+    "semaphore_poll",
+    "device",
+]
 
 # For one launch: how often each marked line of each shader runs.
 BRANCHES = {
@@ -121,6 +133,27 @@ class Vulkan:
         return json.loads(text.stdout)["timeline"]
 
 
+def on_lavapipe(warpglass, share=Path("/usr/share"), what="lavapipe"):
+    drivers = sorted((share / "vulkan/icd.d").glob("lvp_icd*.json"))
+    require(drivers and SCENES.exists(), f"{what} (run scripts/install vulkan test)")
+    require(
+        list(Path("/usr/share/vulkan").glob("*/*khronos_validation*")), "Vulkan's validation layer"
+    )
+    return Vulkan(
+        warpglass, {"VK_ICD_FILENAMES": str(drivers[0]), "VK_INSTANCE_LAYERS": VALIDATION}
+    )
+
+
+def with_fault(*faults, validated=False):
+    """The environment for our layer of faults; tests/programs/vulkan/faulty_*.cpp name them."""
+    layers = ["VK_LAYER_WARPGLASS_faults", *([VALIDATION] if validated else [])]
+    return {
+        "VK_ADD_LAYER_PATH": str(SCENES.parent),
+        "VK_INSTANCE_LAYERS": ":".join(layers),
+        "VULKAN_FAULT": ",".join(faults),
+    }
+
+
 def line_of(shader, mark):
     lines = (ROOT / "tests/programs/vulkan" / shader).read_text().splitlines()
     (number,) = (n for n, text in enumerate(lines, 1) if text.endswith(f"// {mark}"))
@@ -147,8 +180,8 @@ def check_closed_form(vulkan, scene, forms=None):
     return profile
 
 
-def check_times_lie_between_submit_and_wait(vulkan, env=None):
-    profile = vulkan.scene("reused", options=["-t", "trace"], env=env)
+def check_times_lie_between_submit_and_wait(vulkan, env=None, scene="reused"):
+    profile = vulkan.scene(scene, options=["-t", "trace"], env=env)
     events = vulkan.timeline(profile)
     launches = [each for each in events if each["kind"] == "launch"]
     waits = [each for each in events if each["name"] == "vkWaitForFences"]
@@ -156,9 +189,56 @@ def check_times_lie_between_submit_and_wait(vulkan, env=None):
     slack_ns = 100_000
     for launch, wait in zip(launches, waits, strict=True):
         assert launch["enqueue_ns"] < launch["start_ns"] + (slack_ns if env else 0)
-        end_ns = launch["start_ns"] + launch["duration_ns"]
+        # A clock that runs fast makes a long launch, such as one that compiles, look longer.
+        stretch = 1.001 if "drift" in (env or {}).get("VULKAN_FAULT", "") else 1
+        end_ns = launch["start_ns"] + launch["duration_ns"] / stretch
         assert launch["start_ns"] < end_ns < wait["start_ns"] + wait["duration_ns"] + slack_ns
     assert sum(each["kind"] == "barrier" for each in events) == 20
+
+
+def states_of(profile):
+    return {state: count for state, count in profile.report["commands"].items() if count}
+
+
+def check_relay(vulkan, env=None, slack_ns=0):
+    for options in (["--launches", "all"], ["-t", "trace"]):
+        profile = vulkan.scene("relay", options=options, env=env)
+        found = re.search(r"(\d+) queues, (\d+) compute", profile.stdout)
+        queues, computing = map(int, found.groups())
+        assert queues > computing >= 3
+        # Each of a queue's six submits has a command and a barrier.
+        assert states_of(profile) == {"completed": 12 * queues}
+        work = [x for x in vulkan.timeline(profile) if x["kind"] in ("launch", "fill")]
+        by_queue = {}
+        for each in sorted(work, key=lambda each: each["enqueue_ns"]):
+            by_queue.setdefault(each["queue"], []).append(each["start_ns"])
+        assert len(by_queue) == queues
+        # The queue that got its work last goes first.
+        starts = [start for lap in zip(*reversed(by_queue.values()), strict=True) for start in lap]
+        assert all(earlier < later + slack_ns for earlier, later in pairwise(starts))
+        assert sum(each["kind"] == "launch" for each in work) == 6 * computing
+        if "all" in options:
+            counts = executions(profile.kernel("branches.comp"), BRANCHES)
+            assert counts == times(BRANCHES, 6 * computing)
+
+
+def check_shared_command_buffer(vulkan, env=None):
+    """Runs that may disturb each other have no times, and only the first of them has counts."""
+    profile = vulkan.scene("shared", options=["--launches", "all"], env=env)
+    assert states_of(profile) == {"completed": 2, "untimed": 400}
+    kernel = profile.kernel("branches.comp")
+    assert (kernel["launches"], kernel["instrumented_launches"]) == (101, 2)
+    assert executions(kernel, BRANCHES) == times(BRANCHES, 2)
+    assert "still running on another queue" in json.dumps(kernel["notes"])
+    return profile
+
+
+def check_sudden_end(vulkan, way):
+    env = {**vulkan.env, "WAY": way}
+    profile = vulkan.warpglass.profile(SCENES, "sudden_end", env=env, check=False, timeout=90)
+    assert profile.returncode == 7
+    assert states_of(profile) == {"completed": 8}
+    assert executions(profile.kernel("branches.comp"), BRANCHES) == times(BRANCHES, 2)
 
 
 def on_line(rows, shader, mark):

@@ -9,51 +9,10 @@
 #include <thread>
 
 #include "agent/vulkan/newer.h"
-#include "scenes.h"
+#include "job.h"
 
 namespace scenes {
 namespace {
-
-constexpr std::uint32_t kValues = 1000;
-constexpr std::uint32_t kGroups = 16;  // Of 64 lanes.
-constexpr VkFlags kOverlapping = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
-
-struct Job {
-  explicit Job(Gpu& on, std::uint32_t turns = 5, std::uint32_t push_bytes = 4)
-      : gpu(on),
-        output(gpu, kValues),
-        layout(gpu.layout(push_bytes, {&output.layout, 1})),
-        pipeline(gpu.compute(gpu.shader("branches.comp"), layout, std::array{64U, turns})) {}
-  ~Job() {
-    vkQueueWaitIdle(gpu.queue);
-    output.print();
-  }
-
-  void bind(VkCommandBuffer buffer) const {
-    vkCmdBindDescriptorSets(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &output.set, 0,
-                            nullptr);
-    vkCmdPushConstants(buffer, layout, VK_SHADER_STAGE_ALL, 0, sizeof kValues, &kValues);
-    vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-  }
-  void operator()(VkCommandBuffer buffer) const {
-    bind(buffer);
-    vkCmdDispatch(buffer, kGroups, 1, 1);
-    barrier(buffer);
-  }
-  void run() const { gpu.run(std::cref(*this)); }
-  VkCommandBuffer recorded(VkCommandBufferUsageFlags flags,
-                           VkCommandBufferLevel level = VK_COMMAND_BUFFER_LEVEL_PRIMARY) const {
-    const VkCommandBufferInheritanceInfo nothing{VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
-    VkCommandBuffer buffer = gpu.command_buffer(level);
-    record(buffer, flags, std::cref(*this), &nothing);
-    return buffer;
-  }
-
-  Gpu& gpu;
-  Output output;
-  VkPipelineLayout layout;
-  VkPipeline pipeline;
-};
 
 void reused(Gpu& gpu) {
   const Job job(gpu);
@@ -69,26 +28,6 @@ void reused(Gpu& gpu) {
     check(vkWaitForFences(gpu.device, 1, &fence, VK_TRUE, UINT64_MAX), "wait");
     check(vkResetFences(gpu.device, 1, &fence), "reset");
   }
-}
-
-// All twenty runs wait for the host, which a profiler that waited for them would never let go on.
-void in_flight(Gpu& gpu) {
-  const Job job(gpu);
-  VkCommandBuffer buffer = job.recorded(kOverlapping);
-  const VkSemaphoreTypeCreateInfo timeline{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
-                                           VK_SEMAPHORE_TYPE_TIMELINE};
-  VkSemaphore gate = gpu.make(vkCreateSemaphore, vkDestroySemaphore,
-                              {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &timeline});
-  const std::uint64_t open = 1;
-  const VkFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-  const VkTimelineSemaphoreSubmitInfo values{VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
-                                             nullptr, 1, &open};
-  const std::array twice{buffer, buffer};
-  const VkSubmitInfo batch{
-      VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, 1, &gate, &stages, 2, twice.data()};
-  for (int i = 0; i < 10; ++i) check(vkQueueSubmit(gpu.queue, 1, &batch, nullptr), "submit");
-  const VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, gate, open};
-  check(vkSignalSemaphore(gpu.device, &signal), "signal");
 }
 
 // The host works on each result where it lies.
@@ -195,7 +134,7 @@ void newer_binds(Gpu& gpu) {
   });
 }
 
-// It also prints how much the cache holds afterwards.
+// It also prints how much the cache holds afterwards, and what, unless a card's driver wrote it.
 void cached(Gpu& gpu) {
   Job job(gpu);
   VkPipelineCache cache = gpu.make(vkCreatePipelineCache, vkDestroyPipelineCache,
@@ -214,7 +153,10 @@ void cached(Gpu& gpu) {
   job.run();
   std::size_t bytes = 0;
   check(vkGetPipelineCacheData(gpu.device, cache, &bytes, nullptr), "size the cache");
+  std::vector<std::byte> data(bytes);
+  check(vkGetPipelineCacheData(gpu.device, cache, &bytes, data.data()), "read the cache");
   std::printf("cache %zu\n", bytes);
+  if (gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) print_checksum(data);
 }
 
 void labelled(Gpu& gpu) {
@@ -222,16 +164,10 @@ void labelled(Gpu& gpu) {
   const auto label = [](const char* text) {
     return VkDebugUtilsLabelEXT{VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr, text};
   };
-  const auto name = [&](VkObjectType type, void* object, const char* text) {
-    const VkDebugUtilsObjectNameInfoEXT info{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
-                                             nullptr, type, reinterpret_cast<std::uint64_t>(object),
-                                             text};
-    VULKAN_FUNCTION(gpu, vkSetDebugUtilsObjectNameEXT)(gpu.device, &info);
-  };
   const Buffer staging = gpu.buffer(400, true);
   const Buffer weights = gpu.buffer(400, false, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
-  name(VK_OBJECT_TYPE_PIPELINE, job.pipeline, "physics </script>");
-  name(VK_OBJECT_TYPE_BUFFER, weights.handle, "weights");
+  give_name(gpu, VK_OBJECT_TYPE_PIPELINE, job.pipeline, "physics </script>");
+  give_name(gpu, VK_OBJECT_TYPE_BUFFER, weights.handle, "weights");
   const std::array labels{label("frame"), label("update"), label("inner")};
   VULKAN_FUNCTION(gpu, vkQueueBeginDebugUtilsLabelEXT)(gpu.queue, labels.data());
   gpu.run([&](VkCommandBuffer buffer) {
@@ -248,6 +184,33 @@ void labelled(Gpu& gpu) {
     job(buffer);
   });
   VULKAN_FUNCTION(gpu, vkQueueEndDebugUtilsLabelEXT)(gpu.queue);
+}
+
+// The variable NAME names a label, a buffer, a pipeline and the entry point of renamed.comp.
+void named(Gpu& gpu) {
+  const char* text = std::getenv("NAME");
+  const Job job(gpu);
+  Job renamed(gpu);
+  const VkComputePipelineCreateInfo info{
+      VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+      nullptr,
+      0,
+      {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT,
+       gpu.shader("renamed.comp"), text},
+      renamed.layout};
+  check(vkCreateComputePipelines(gpu.device, nullptr, 1, &info, nullptr, &renamed.pipeline),
+        "build");
+  gpu.keep(renamed.pipeline, vkDestroyPipeline);
+  give_name(gpu, VK_OBJECT_TYPE_PIPELINE, job.pipeline, text);
+  give_name(gpu, VK_OBJECT_TYPE_BUFFER, job.output.buffer.handle, text);
+  const VkDebugUtilsLabelEXT label{VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr, text};
+  gpu.run([&](VkCommandBuffer buffer) {
+    VULKAN_FUNCTION(gpu, vkCmdBeginDebugUtilsLabelEXT)(buffer, &label);
+    job(buffer);
+    vkCmdFillBuffer(buffer, job.output.buffer.handle, 0, 4, 1);
+    renamed(buffer);
+    VULKAN_FUNCTION(gpu, vkCmdEndDebugUtilsLabelEXT)(buffer);
+  });
 }
 
 void two_devices(Gpu& gpu) {
@@ -302,7 +265,6 @@ void add_compute(Scenes& scenes) {
        {"more_turns", [](Gpu& gpu) { Job(gpu, 9).run(); }},
        {"no_room", [](Gpu& gpu) { Job(gpu, 5, gpu.properties.limits.maxPushConstantsSize).run(); }},
        {"reused", reused},
-       {"in_flight", in_flight},
        {"polled", polled},
        {"repeats", repeats},
        {"long_run", long_run},
@@ -312,6 +274,7 @@ void add_compute(Scenes& scenes) {
        {"newer_binds", newer_binds},
        {"cached", cached},
        {"labelled", labelled},
+       {"named", named},
        {"reserved_flag", reserved_flag},
        {"two_devices", two_devices},
        {"left_open", left_open},

@@ -1,13 +1,15 @@
 // A layer below ours that makes the driver fail, or differ, as VULKAN_FAULT says.
-#include <vulkan/vk_layer.h>
+#include "faulty_layer.h"
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <map>
 #include <span>
 #include <string_view>
 
+namespace faults {
 namespace {
 
 PFN_vkGetInstanceProcAddr g_instance_function;
@@ -20,10 +22,6 @@ PFN_vkQueueSubmit g_submit;
 PFN_vkWaitForFences g_wait;
 VkInstance g_instance;
 int g_submits = 0;
-
-bool has_fault(std::string_view name) {
-  return name == std::getenv("VULKAN_FAULT");
-}
 
 template <typename Info>
 auto next_link(const void* chain, VkStructureType type) {
@@ -76,8 +74,9 @@ VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info,
   g_device_function =
       next_link<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO)
           ->pfnNextGetDeviceProcAddr;
+  const VkDeviceCreateInfo real = with_real_queues(*info);
   const VkResult status = reinterpret_cast<PFN_vkCreateDevice>(
-      g_instance_function(g_instance, "vkCreateDevice"))(gpu, info, allocator, made);
+      g_instance_function(g_instance, "vkCreateDevice"))(gpu, &real, allocator, made);
   if (status != VK_SUCCESS) return status;
   g_submit = reinterpret_cast<PFN_vkQueueSubmit>(g_device_function(*made, "vkQueueSubmit"));
   g_wait = reinterpret_cast<PFN_vkWaitForFences>(g_device_function(*made, "vkWaitForFences"));
@@ -181,10 +180,25 @@ VkResult show_hints(VkDevice device, const VkShaderModuleCreateInfo* info,
   return g_load(device, info, allocator, made);
 }
 
-template <typename Function>
-PFN_vkVoidFunction wrap(Function own, Function& next, PFN_vkVoidFunction found) {
-  next = reinterpret_cast<Function>(found);
-  return reinterpret_cast<PFN_vkVoidFunction>(own);
+// After as many presents as FRAMES says, it copies Xvfb's screen and ends the program.
+PFN_vkQueuePresentKHR g_present;
+PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR g_describe_surface;
+VkPhysicalDevice g_gpu;
+VkSurfaceKHR g_surface;
+
+VkResult note_surface(VkPhysicalDevice gpu, VkSurfaceKHR surface, VkSurfaceCapabilitiesKHR* all) {
+  return g_describe_surface(g_gpu = gpu, g_surface = surface, all);
+}
+
+VkResult freeze(VkQueue queue, const VkPresentInfoKHR* info) {
+  static int presents = 0;
+  const VkResult status = g_present(queue, info);
+  if (++presents < std::stoi(std::getenv("FRAMES"))) return status;
+  // The server answers this only once it has drawn the picture.
+  VkSurfaceCapabilitiesKHR unused{};
+  g_describe_surface(g_gpu, g_surface, &unused);
+  std::filesystem::copy_file("Xvfb_screen0", "picture");
+  std::exit(0);
 }
 
 PFN_vkVoidFunction device_function(VkDevice device, const char* text) {
@@ -206,9 +220,9 @@ PFN_vkVoidFunction device_function(VkDevice device, const char* text) {
     return reinterpret_cast<PFN_vkVoidFunction>(lose_submit);
   if (has_fault("lost") && name == "vkWaitForFences")
     return reinterpret_cast<PFN_vkVoidFunction>(lose_wait);
-  if (has_fault("uncalibrated") && name.starts_with("vkGetCalibratedTimestamps"))
-    return reinterpret_cast<PFN_vkVoidFunction>(+[] { return VK_ERROR_UNKNOWN; });
-  return g_device_function(device, text);
+  if (has_fault("freeze") && name == "vkQueuePresentKHR")
+    return wrap(freeze, g_present, g_device_function(device, text));
+  return with_tally(name, with_clock(name, with_queues(name, g_device_function(device, text))));
 }
 
 PFN_vkVoidFunction instance_function(VkInstance instance, const char* text) {
@@ -225,14 +239,18 @@ PFN_vkVoidFunction instance_function(VkInstance instance, const char* text) {
     return reinterpret_cast<PFN_vkVoidFunction>(with_feature);
   if (has_fault("card") && name == "vkGetPhysicalDeviceProperties")
     return reinterpret_cast<PFN_vkVoidFunction>(as_card);
-  return g_instance_function(instance, text);
+  const PFN_vkVoidFunction next = g_instance_function(instance, text);
+  if (has_fault("freeze") && name == "vkGetPhysicalDeviceSurfaceCapabilitiesKHR")
+    return wrap(note_surface, g_describe_surface, next);
+  return name.starts_with("vkGetPhysicalDevice") ? with_clock(name, with_queues(name, next)) : next;
 }
 
 }  // namespace
+}  // namespace faults
 
 extern "C" [[gnu::visibility("default")]] VkResult vkNegotiateLoaderLayerInterfaceVersion(
     VkNegotiateLayerInterface* pVersionStruct) {
-  pVersionStruct->pfnGetInstanceProcAddr = instance_function;
-  pVersionStruct->pfnGetDeviceProcAddr = device_function;
+  pVersionStruct->pfnGetInstanceProcAddr = faults::instance_function;
+  pVersionStruct->pfnGetDeviceProcAddr = faults::device_function;
   return VK_SUCCESS;
 }

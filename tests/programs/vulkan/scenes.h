@@ -10,9 +10,11 @@ namespace scenes {
 using namespace example::vulkan;
 using Scenes = std::map<std::string, void (*)(Gpu&)>;
 
+void add_answers(Scenes& scenes);
 void add_compute(Scenes& scenes);
 void add_graphics(Scenes& scenes);
 void add_objects(Scenes& scenes);
+void add_queues(Scenes& scenes);
 void add_rays(Scenes& scenes);
 
 // The oldest validation layer does not know these, so only scenes that need them turn them on.
@@ -22,6 +24,7 @@ inline constexpr const char* kShaderObjects = "VK_EXT_shader_object";
 void print_checksum(std::span<const std::byte> bytes);
 // Ends the program with status 77 if the device lacks it.
 void require(const Gpu& gpu, const char* extension);
+void give_name(const Gpu& gpu, VkObjectType type, void* object, const char* text);
 
 #define VULKAN_FUNCTION(gpu, name) (gpu).function<PFN_##name>(#name)
 
