@@ -71,10 +71,10 @@ class Bars {
   std::size_t count_ = 0;
 };
 
-using Key = std::array<std::int64_t, 6>;
+using LabelKey = std::array<std::int64_t, 6>;
 
 struct KeyHash {
-  std::size_t operator()(const Key& key) const {
+  std::size_t operator()(const LabelKey& key) const {
     std::uint64_t hash = 0;
     for (const std::int64_t part : key) hash = (hash ^ part) * 0x9e3779b97f4a7c15;
     return hash ^ hash >> 32;
@@ -87,19 +87,19 @@ class Index {
  public:
   explicit Index(std::vector<Item>& items) : items_(items) {}
 
-  std::uint32_t of(const Key& key, const auto& make) {
+  std::uint32_t of(const LabelKey& key, const auto& make) {
     if (latest_ != nullptr && latest_->first == key) return latest_->second;
     const auto [place, is_new] = places_.try_emplace(key, items_.size());
     if (is_new) items_.push_back(make());
     latest_ = &*place;
     return place->second;
   }
-  bool has(const Key& key) const { return places_.contains(key); }
+  bool has(const LabelKey& key) const { return places_.contains(key); }
 
  private:
   std::vector<Item>& items_;
-  std::unordered_map<Key, std::uint32_t, KeyHash> places_;
-  const std::pair<const Key, std::uint32_t>* latest_ = nullptr;
+  std::unordered_map<LabelKey, std::uint32_t, KeyHash> places_;
+  const std::pair<const LabelKey, std::uint32_t>* latest_ = nullptr;
 };
 
 // Numbers different texts from 0.
@@ -120,10 +120,10 @@ class Texts {
 };
 
 // Adds one file's events. Rows that name missing ones throw std::out_of_range.
-class FileScan {
+class EventScan {
  public:
-  FileScan(const store::Reader& reader, std::size_t run, Nanoseconds shift,
-           const std::optional<Stretch>& only, Overview& overview, Bars& bars)
+  EventScan(const store::Reader& reader, std::size_t run, Nanoseconds shift,
+            const std::optional<Stretch>& only, Overview& overview, Bars& bars)
       : reader_(reader),
         run_(run),
         shift_(shift),
@@ -194,7 +194,7 @@ class FileScan {
     reader_.for_each<store::Range>([&](const store::Range& row) {
       if (!is_shown(row.process, row.start_ns, row.duration_ns)) return;
       const Place& place = places.at(row.name);
-      const Key key{kRange, static_cast<Id>(place.text), static_cast<int>(row.kind)};
+      const LabelKey key{kRange, static_cast<Id>(place.text), static_cast<int>(row.kind)};
       const std::uint32_t label = labels_.of(key, [&] {
         return Label{store::name_of(row.kind), texts[place.text]};
       });
@@ -226,7 +226,7 @@ class FileScan {
   static constexpr std::int64_t kRange = -2;
   static constexpr std::int64_t kOverhead = -3;
 
-  static Key key_of(const store::Command& row) {
+  static LabelKey key_of(const store::Command& row) {
     return {static_cast<int>(row.kind), row.kernel.value_or(-1),
             row.shape.value_or(-1),     row.origin.value_or(-1),
             row.instrumented ? 1 : 0,   static_cast<std::int64_t>(row.bytes)};
@@ -282,8 +282,8 @@ Overview overview_of(const std::vector<ResultFile>& files, std::size_t most_bars
   for (std::size_t run = 0; run < files.size(); ++run) {
     const store::Reader& reader = *files[run].reader;
     try {
-      FileScan scan(reader, run, std::clamp<Nanoseconds>(shifts[run], 0, kLatest), only, overview,
-                    bars);
+      EventScan scan(reader, run, std::clamp<Nanoseconds>(shifts[run], 0, kLatest), only, overview,
+                     bars);
       scan.add_commands();
       scan.add_ranges();
       scan.add_overheads();

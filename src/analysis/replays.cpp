@@ -7,10 +7,10 @@
 namespace warpglass::analysis {
 namespace {
 
-using Times = std::vector<std::uint64_t>;
+using ReplayTimes = std::vector<std::uint64_t>;
 
 // Mann and Whitney's test, two-sided at 1%. Times have long tails, which ranks do not mind.
-bool differ_clearly(const Times& first, const Times& second) {
+bool differ_clearly(const ReplayTimes& first, const ReplayTimes& second) {
   constexpr double kCriticalScore = 2.576;
   double lead = 0;
   for (const std::uint64_t a : first) {
@@ -53,7 +53,7 @@ Match worst_match(const collect::ReplayResult& result, const collect::Capture& c
 
 std::optional<TimeSpread> spread_of(const std::optional<collect::Trial>& trial) {
   if (!trial || trial->times_ns.empty()) return std::nullopt;
-  Times times = trial->times_ns;
+  ReplayTimes times = trial->times_ns;
   std::sort(times.begin(), times.end());
   const auto quartile = [&](std::size_t which) {
     const std::size_t quarters = which * (times.size() - 1);

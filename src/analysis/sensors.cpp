@@ -15,7 +15,7 @@ using store::SensorSample;
 constexpr double kLeastOwnShare = 0.95;
 constexpr double kMostOtherShare = 0.02;
 constexpr std::int64_t kBusyPpm = 500'000;
-constexpr Nanoseconds kLatest = Nanoseconds{1} << 60;
+constexpr Nanoseconds kLatestSample = Nanoseconds{1} << 60;
 
 // APIs and drivers name one card differently, but its maker shows in both.
 bool has_maker(const store::Device& device, const std::string& driver) {
@@ -75,7 +75,7 @@ SensorScan::SensorScan(const store::Reader& reader, std::size_t run) {
   reader.for_each<SensorSample>([&](const SensorSample& row) {
     std::vector<SensorSample>& samples = samples_[row.device];
     const Nanoseconds earliest = samples.empty() ? 0 : samples.back().end_ns;
-    if (row.start_ns < earliest || row.end_ns <= row.start_ns || row.end_ns > kLatest) {
+    if (row.start_ns < earliest || row.end_ns <= row.start_ns || row.end_ns > kLatestSample) {
       reader.throw_damaged("its samples of power are out of order");
     }
     samples.push_back(row);
@@ -126,8 +126,8 @@ void SensorScan::add(const store::Command& command) {
   if (!command.start_ns || !command.duration_ns) return;
   Place& place = *found->second;
   const std::vector<SensorSample>& samples = samples_of(place.gpus.front());
-  const Nanoseconds start = std::min(*command.start_ns, kLatest);
-  const Nanoseconds end = start + std::clamp<Nanoseconds>(*command.duration_ns, 0, kLatest);
+  const Nanoseconds start = std::min(*command.start_ns, kLatestSample);
+  const Nanoseconds end = start + std::clamp<Nanoseconds>(*command.duration_ns, 0, kLatestSample);
   const Id kernel = command.instrumented ? 0 : command.kernel.value_or(0);
   for (auto sample = std::ranges::upper_bound(samples, start, {}, &SensorSample::end_ns);
        sample != samples.end() && sample->start_ns < end; ++sample) {

@@ -9,7 +9,7 @@
 namespace warpglass::analysis {
 namespace {
 
-constexpr Nanoseconds kNever = std::numeric_limits<Nanoseconds>::max();
+constexpr Nanoseconds kNeverClosed = std::numeric_limits<Nanoseconds>::max();
 constexpr std::size_t kMostGapsNamed = 3;
 
 std::vector<Interval> merged(std::vector<Interval> spans) {
@@ -27,7 +27,7 @@ void extend_over_commands(const store::Reader& reader, std::vector<Interval>& wi
   reader.for_each<store::Command>([&](const store::Command& row) {
     if (!row.start_ns || !row.duration_ns || processes.at(row.process).pass != 1) return;
     const auto next =
-        std::upper_bound(windows.begin(), windows.end(), Interval(*row.start_ns, kNever));
+        std::upper_bound(windows.begin(), windows.end(), Interval(*row.start_ns, kNeverClosed));
     if (next == windows.begin()) return;
     Nanoseconds& end = std::prev(next)->second;
     end = std::max(end, *row.start_ns + *row.duration_ns);
@@ -36,7 +36,7 @@ void extend_over_commands(const store::Reader& reader, std::vector<Interval>& wi
 
 std::string describe(const Interval& gap) {
   const auto seconds = [](Nanoseconds time) { return static_cast<double>(time) / 1e9; };
-  return gap.second == kNever
+  return gap.second == kNeverClosed
              ? fmt::format("from {:.3f} s on", seconds(gap.first))
              : fmt::format("from {:.3f} to {:.3f} s", seconds(gap.first), seconds(gap.second));
 }
@@ -61,7 +61,7 @@ std::vector<Interval> other_profiler_gaps(const store::Reader& reader) {
   std::map<std::pair<store::Id, Nanoseconds>, Nanoseconds> ends;
   for (const store::Span& row : reader.spans(store::SpanKind::gap)) {
     Nanoseconds& end =
-        ends.try_emplace({row.process.value_or(0), row.start_ns}, kNever).first->second;
+        ends.try_emplace({row.process.value_or(0), row.start_ns}, kNeverClosed).first->second;
     end = row.end_ns.value_or(end);
   }
   std::vector<Interval> gaps;

@@ -6,7 +6,7 @@
 namespace warpglass::device {
 namespace {
 
-constexpr std::uint32_t kKib = 1024;
+constexpr std::uint32_t kKibibyte = 1024;
 
 template <std::uint32_t... kValues>
 constexpr std::array kSizes{kValues...};
@@ -21,7 +21,7 @@ constexpr Family nvidia(std::string_view name, std::string_view title, std::uint
                         std::uint32_t warps, std::uint32_t groups, std::uint32_t barriers,
                         Sizes carveouts) {
   const bool before_ampere = name.starts_with("sm_7");
-  const std::uint32_t reserved = before_ampere ? 0 : kKib;
+  const std::uint32_t reserved = before_ampere ? 0 : kKibibyte;
   return {.name = name,
           .title = title,
           .vendor = Vendor::nvidia,
@@ -31,9 +31,9 @@ constexpr Family nvidia(std::string_view name, std::string_view title, std::uint
           .group_slots = groups,
           .barriers = barriers,
           .registers = {.size = 16384, .step = 256, .most = 255},
-          .shared = {.size = carveouts.back() * kKib,
-                     .most = carveouts.back() * kKib - reserved,
-                     .most_without_opt_in = 48 * kKib,
+          .shared = {.size = carveouts.back() * kKibibyte,
+                     .most = carveouts.back() * kKibibyte - reserved,
+                     .most_without_opt_in = 48 * kKibibyte,
                      .reserved = reserved,
                      .step = before_ampere ? 256U : 128U,
                      .carveouts_kib = carveouts},
@@ -57,7 +57,7 @@ constexpr Family gcn(std::string_view name, std::string_view title, std::uint32_
           .barriers = 16,
           .registers = {.size = vgprs * 64, .step = step * 64, .most = vgprs},
           .scalar_registers = {.size = 800, .most = 112, .is_by_lane = false},
-          .shared = {.size = lds_kib * kKib, .most = lds_kib * kKib, .step = lds_step},
+          .shared = {.size = lds_kib * kKibibyte, .most = lds_kib * kKibibyte, .step = lds_step},
           .source = kAmdSource};
 }
 
@@ -75,7 +75,7 @@ constexpr Family rdna(std::string_view name, std::string_view title, std::uint32
           .barriers = 32,
           .registers = {.size = vgprs * 32, .step = step * 32, .most = 256},
           .scalar_registers = {.most = 128, .is_by_lane = false},
-          .shared = {.size = 128 * kKib, .most = 64 * kKib, .step = 512},
+          .shared = {.size = 128 * kKibibyte, .most = 64 * kKibibyte, .step = 512},
           .source = kAmdSource};
 }
 
@@ -111,8 +111,8 @@ constexpr Family intel(std::string_view name, std::string_view title, std::uint3
           .group_slots = core.xves * core.threads,
           .barriers = core.barriers,
           .registers = {core.threads * 128, 128, most_registers, false},
-          .shared = {.size = core.slm_kib * kKib,
-                     .most = core.slm_allocations.back() * kKib,
+          .shared = {.size = core.slm_kib * kKibibyte,
+                     .most = core.slm_allocations.back() * kKibibyte,
                      .allocations_kib = core.slm_allocations},
           .source = "Intel's GPU Occupancy Calculator (oneAPI-samples 6f5ade58)"};
 }

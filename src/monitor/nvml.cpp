@@ -17,11 +17,11 @@ constexpr std::uint64_t kPowerMeanNs = 900'000'000;
 constexpr std::uint64_t kSeldomNs = 3'900'000'000;
 
 // Being idle is no throttle.
-constexpr std::array<ThrottleBits, 5> kThrottles{{{0x004 | 0x080, "power"},
-                                                  {0x020 | 0x040, "thermal"},
-                                                  {0x008, "hardware"},
-                                                  {0x002 | 0x100, "setting"},
-                                                  {0x010, "other"}}};
+constexpr std::array<ThrottleBits, 5> kNvmlThrottles{{{0x004 | 0x080, "power"},
+                                                      {0x020 | 0x040, "thermal"},
+                                                      {0x008, "hardware"},
+                                                      {0x002 | 0x100, "setting"},
+                                                      {0x010, "other"}}};
 
 class Gpu {
  public:
@@ -153,7 +153,7 @@ class Gpu {
     Status status = call("nvmlDeviceGetCurrentClocksEventReasons", &bits);
     if (status == nvml::kNoFunction)
       status = call("nvmlDeviceGetCurrentClocksThrottleReasons", &bits);
-    if (status == nvml::kSuccess) add_throttles(device, bits, kThrottles);
+    if (status == nvml::kSuccess) add_throttles(device, bits, kNvmlThrottles);
   }
 
   void read_engines(Device& device) const {

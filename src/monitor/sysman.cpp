@@ -5,7 +5,7 @@
 namespace warpglass::monitor {
 namespace {
 
-constexpr std::array<ThrottleBits, 4> kThrottles{
+constexpr std::array<ThrottleBits, 4> kSysmanThrottles{
     {{ZES_FREQ_THROTTLE_REASON_FLAG_AVE_PWR_CAP | ZES_FREQ_THROTTLE_REASON_FLAG_BURST_PWR_CAP |
           ZES_FREQ_THROTTLE_REASON_FLAG_PSU_ALERT,
       "power"},
@@ -154,7 +154,7 @@ void Sysman::read_clocks(Device& device) const {
       device.readings.set(Metric::memory_clock, state.actual);
     if (properties.type != ZES_FREQ_DOMAIN_GPU) continue;
     device.readings.set(Metric::clock, state.actual);
-    add_throttles(device, state.throttleReasons, kThrottles);
+    add_throttles(device, state.throttleReasons, kSysmanThrottles);
   }
 }
 

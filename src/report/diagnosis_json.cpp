@@ -36,7 +36,7 @@ Json times_json(const Times& times) {
   return json;
 }
 
-Json device_json(const DeviceOffload& device) {
+Json device_offload_json(const DeviceOffload& device) {
   Json json;
   json["device"] = device.device;
   json["verdict"] = verdict_json(device.times);
@@ -48,7 +48,7 @@ Json traffic_json(const Traffic& traffic) {
   return {{"count", traffic.count}, {"bytes", traffic.bytes}, {"time_ns", traffic.time_ns}};
 }
 
-Json kernel_json(const KernelOffload& kernel) {
+Json kernel_offload_json(const KernelOffload& kernel) {
   const auto launches = static_cast<Nanoseconds>(kernel.delayed_launches);
   Json json;
   json["to_device"] = traffic_json(kernel.to_device);
@@ -103,8 +103,8 @@ Json diagnosis_json(const Summary& summary, const Diagnosis& diagnosis) {
   json["advice_kernels"] = diagnosis.kernel_checks.checked;
   Json& details = json["offload"] = times_json(offload.times);
   details["waits"] = offload.waits;
-  details["devices"] = list_of(offload.devices, device_json);
-  details["kernels"] = list_of(offload.kernels, kernel_json);
+  details["devices"] = list_of(offload.devices, device_offload_json);
+  details["kernels"] = list_of(offload.kernels, kernel_offload_json);
   json["host"] = offload.host ? host_json(*offload.host) : Json();
   return json;
 }

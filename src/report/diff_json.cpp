@@ -23,7 +23,7 @@ Json both(Json before, Json after) {
   return {{"old", std::move(before)}, {"new", std::move(after)}};
 }
 
-Json shape_json(const ShapeDiff& shape) {
+Json shape_diff_json(const ShapeDiff& shape) {
   const Change& counts = shape.lane_instructions;
   return {{"lanes", shape.shape.lanes},
           {"group", group_json(shape.shape)},
@@ -40,7 +40,7 @@ Json place_json(const std::optional<HotLine>& line) {
   return {{"file", line->file}, {"line", line->line}, {"text", or_null(line->text)}};
 }
 
-Json line_json(const LineDiff& line) {
+Json line_diff_json(const LineDiff& line) {
   Json json = both(place_json(line.lines.before), place_json(line.lines.after));
   json["status"] = line.lines.status();
   json["lane_instructions"] = change_json(line.lane_instructions);
@@ -58,7 +58,7 @@ Json kernel_side_json(const KernelSide& side) {
           {"level", or_null(side.level)}};
 }
 
-Json kernel_json(const KernelDiff& kernel) {
+Json kernel_diff_json(const KernelDiff& kernel) {
   const std::optional<Obstacle>& obstacle = kernel.obstacle;
   return {{"name", kernel.kernel().name},
           {"api", kernel.kernel().api},
@@ -68,8 +68,8 @@ Json kernel_json(const KernelDiff& kernel) {
           {"notes", kernel.notes},
           {"old", kernel_side_json(kernel.before)},
           {"new", kernel_side_json(kernel.after)},
-          {"shapes", list_of(kernel.shapes, shape_json)},
-          {"lines", list_of(kernel.lines, line_json)}};
+          {"shapes", list_of(kernel.shapes, shape_diff_json)},
+          {"lines", list_of(kernel.lines, line_diff_json)}};
 }
 
 Json side_json(const DiffSide& side) {
@@ -106,7 +106,7 @@ void write_diff_json(std::ostream& out, const Diff& diff, const std::optional<Ga
                      {"notes", diff.notes},
                      {"compared_kernels", diff.compared_kernels()},
                      {"gate", gate ? gate_json(diff, *gate) : Json()},
-                     {"kernels", list_of(diff.kernels, kernel_json)}};
+                     {"kernels", list_of(diff.kernels, kernel_diff_json)}};
   write_document(out, json);
 }
 

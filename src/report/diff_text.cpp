@@ -21,15 +21,15 @@ constexpr std::size_t kNameWidth = 40;
 constexpr std::size_t kPlaceWidth = 20;
 
 // How much of each list to show.
-struct Limits {
+struct DiffLimits {
   std::size_t kernels;
   std::size_t detailed;
   std::size_t shapes;
   std::size_t lines;
   std::size_t remarks;
 };
-constexpr Limits kUsualLimits{15, 3, 4, 8, 6};
-constexpr Limits kNoLimits{kEvery, kEvery, kEvery, kEvery, kEvery};
+constexpr DiffLimits kUsualLimits{15, 3, 4, 8, 6};
+constexpr DiffLimits kWholeDiff{kEvery, kEvery, kEvery, kEvery, kEvery};
 
 // Only no change at all is "same".
 std::string format_change(const Change* change) {
@@ -108,7 +108,7 @@ class DiffText {
   DiffText(const Diff& diff, const std::optional<Gate>& gate, const Terminal& terminal, bool all)
       : diff_(diff),
         all_(all),
-        limits_(all ? kNoLimits : kUsualLimits),
+        limits_(all ? kWholeDiff : kUsualLimits),
         labels_(labels_of(diff)),
         page_(terminal) {
     add_run("Old: ", diff.before);
@@ -295,7 +295,7 @@ class DiffText {
 
   const Diff& diff_;
   bool all_;
-  Limits limits_;
+  DiffLimits limits_;
   std::vector<std::string> labels_;  // By kernel.
   Page page_;
 };

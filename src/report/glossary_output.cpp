@@ -12,7 +12,7 @@ The rest of this page is the output of `warpglass explain --format markdown`, fr
 `src/report/glossary_terms.cpp`.
 )";
 
-std::string name_of(Better better) {
+std::string direction_of(Better better) {
   return better == Better::neither ? "" : better == Better::lower ? "lower" : "higher";
 }
 
@@ -22,7 +22,7 @@ Json term_json(const Term& term) {
   json["name"] = term.name;
   json["topic"] = term.topic;
   json["meaning"] = term.meaning;
-  json["better"] = or_null(name_of(term.better));
+  json["better"] = or_null(direction_of(term.better));
   json["action"] = or_null(std::string(term.action));
   return json;
 }
@@ -49,7 +49,7 @@ void write_term_names(std::ostream& out, std::span<const Term> terms, const Term
 void write_terms_text(std::ostream& out, std::span<const Term> terms, const Terminal& terminal) {
   Page page(terminal);
   for (const Term& term : terms) {
-    const std::string better = name_of(term.better);
+    const std::string better = direction_of(term.better);
     page.gap();
     page.heading(term.name, better.empty() ? "" : "  " + better + " is better");
     page.paragraph("  ", term.meaning, Style::plain, kEvery);
@@ -73,7 +73,7 @@ void write_terms_markdown(std::ostream& out, std::span<const Term> terms) {
       out << "\n### " << topic
           << "\n\n| Term | Meaning | Better | What to do |\n|---|---|---|---|\n";
     }
-    out << "| " << term.name << " | " << term.meaning << " | " << name_of(term.better) << " | "
+    out << "| " << term.name << " | " << term.meaning << " | " << direction_of(term.better) << " | "
         << term.action << " |\n";
   }
 }

@@ -9,7 +9,7 @@ namespace {
 
 using analysis::HostProfile;
 
-Json limit_json(const store::HostLimit& limit) {
+Json host_limit_json(const store::HostLimit& limit) {
   Json json;
   json["code"] = limit.code;
   json["text"] = limit.text;
@@ -61,7 +61,7 @@ Json cause_json(const HostProfile::Cause& cause) {
 
 Json host_json(const HostProfile& host) {
   Json json;
-  json["limits"] = list_of(host.limits, limit_json);
+  json["limits"] = list_of(host.limits, host_limit_json);
   json["rate_hz"] = std::round(host.rate_hz);
   json["samples"] = host.samples;
   json["cpu"]["cores"] = or_null(host.cores);

@@ -15,13 +15,13 @@ using namespace analysis;
 
 constexpr std::size_t kScreenCauses = 3;
 constexpr std::size_t kTableCauses = 15;
-constexpr std::size_t kNameWidth = 40;
+constexpr std::size_t kFunctionWidth = 40;
 constexpr double kLeastScreenShare = 0.05;
 // Shares of fewer samples would be chance.
 constexpr double kFewestSamples = 5;
 
 std::string label_of(const store::HostFrame& frame) {
-  if (!frame.file) return base::short_name(frame.name, kNameWidth);
+  if (!frame.file) return base::short_name(frame.name, kFunctionWidth);
   return fmt::format("{} ({}:{})", frame.name, frame.file->substr(frame.file->rfind('/') + 1),
                      frame.line.value_or(0));
 }

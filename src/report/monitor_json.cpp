@@ -44,7 +44,7 @@ Json core_json(const monitor::CpuCore& core) {
   return json;
 }
 
-Json process_json(const monitor::ProcessUse& process) {
+Json process_use_json(const monitor::ProcessUse& process) {
   Json json;
   json["pid"] = process.pid;
   json["name"] = or_null(process.name);
@@ -54,7 +54,7 @@ Json process_json(const monitor::ProcessUse& process) {
   return json;
 }
 
-Json device_json(const monitor::Device& device) {
+Json live_device_json(const monitor::Device& device) {
   Json json;
   json["id"] = device.id;
   json["name"] = device.name;
@@ -64,12 +64,12 @@ Json device_json(const monitor::Device& device) {
   json["throttled_by"] = or_null(device.throttled_by);
   if (!device.throttled_by) json["unavailable"]["throttled_by"] = device.why_no_throttles;
   json["engines"] = list_of(device.engines, engine_json);
-  json["processes"] = list_of(device.processes, process_json);
+  json["processes"] = list_of(device.processes, process_use_json);
   json["processes_note"] = or_null(device.processes_note);
   return json;
 }
 
-Json kernel_json(const monitor::KernelUse& kernel) {
+Json kernel_use_json(const monitor::KernelUse& kernel) {
   Json json;
   json["name"] = kernel.name;
   json["launches_per_s"] = rounded(kernel.launches_per_s);
@@ -82,11 +82,11 @@ Json program_json(const monitor::ProgramUse& program) {
   Json json;
   json["pids"] = program.pids;
   add_readings(json, program.readings, Scope::program);
-  json["kernels"] = list_of(program.kernels, kernel_json);
+  json["kernels"] = list_of(program.kernels, kernel_use_json);
   return json;
 }
 
-Json notice_json(const monitor::Notice& notice) {
+Json live_notice_json(const monitor::Notice& notice) {
   Json json;
   json["source"] = notice.source;
   json["reason"] = notice.reason;
@@ -113,9 +113,9 @@ std::string sample_json(const monitor::Sample& sample, int indent) {
   json["interval_ns"] = sample.interval_ns == 0 ? Json() : Json(sample.interval_ns);
   add_readings(json["machine"], sample.machine, Scope::machine);
   json["machine"]["cpu_cores"] = list_of(sample.cpu_cores, core_json);
-  json["devices"] = list_of(sample.devices, device_json);
+  json["devices"] = list_of(sample.devices, live_device_json);
   json["program"] = sample.program ? program_json(*sample.program) : Json();
-  json["notices"] = list_of(sample.notices, notice_json);
+  json["notices"] = list_of(sample.notices, live_notice_json);
   return dump(json, indent);
 }
 

@@ -87,7 +87,7 @@ void add_verdict(Page& page, const OccupancyCase& asked, const device::Occupancy
   }
 }
 
-std::int64_t time_of(const ShapeSummary& shape) {
+std::int64_t launch_time_of(const ShapeSummary& shape) {
   const auto& times = shape.unmodified ? shape.unmodified : shape.instrumented;
   return times ? times->total_ns : 0;
 }
@@ -96,7 +96,7 @@ std::int64_t time_of(const ShapeSummary& shape) {
 std::vector<const analysis::ShapeOccupancy*> shapes_of(const analysis::KernelSummary& kernel) {
   std::multimap<std::int64_t, const analysis::ShapeOccupancy*> by_time;
   for (const ShapeSummary& shape : kernel.shapes) {
-    if (shape.occupancy) by_time.emplace(-time_of(shape), &*shape.occupancy);
+    if (shape.occupancy) by_time.emplace(-launch_time_of(shape), &*shape.occupancy);
   }
   std::vector<const analysis::ShapeOccupancy*> shapes;
   shapes.reserve(by_time.size());

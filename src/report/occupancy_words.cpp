@@ -70,13 +70,13 @@ std::string format_extent(const Extent& extent) {
   return extent[1] != 1 ? fmt::format("{}x{}", extent[0], extent[1]) : format_exact(extent[0]);
 }
 
-std::string describe_device(const Device& device) {
+std::string describe_device(const device::Device& device) {
   const Family& family = *device.family;
   return fmt::format("{}{}, {} {}s", device.product.empty() ? "" : std::string(family.name) + ", ",
                      family.title, device.units, facts_of(family.vendor).unit);
 }
 
-std::string describe_launch(const Device& device, const Launch& launch) {
+std::string describe_launch(const device::Device& device, const device::Launch& launch) {
   const Occupancy occupancy = occupancy_of(device, launch);
   std::string text = fmt::format(
       "{} of {} ({} of {})",
@@ -99,7 +99,8 @@ std::string describe_limiters(const Occupancy& occupancy) {
   return base::list_of(labels, "and");
 }
 
-std::vector<std::string> describe_improvements(const Device& device, const Launch& launch) {
+std::vector<std::string> describe_improvements(const device::Device& device,
+                                               const device::Launch& launch) {
   std::vector<std::string> lines;
   for (const Improvement& each : improvements(device, launch)) {
     const bool fills = each.edits.front().setting == Setting::global_size;
@@ -169,7 +170,7 @@ double Graph::at(std::uint64_t value) const {
       ->occupancy;
 }
 
-std::vector<Graph> occupancy_graphs(const Device& device, const Launch& launch) {
+std::vector<Graph> occupancy_graphs(const device::Device& device, const device::Launch& launch) {
   std::vector<Graph> graphs;
   for (const auto& [setting, current, steps] : curves(device, launch)) {
     const bool is_known = current > 0 || setting != Setting::registers;

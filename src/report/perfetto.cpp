@@ -16,10 +16,11 @@ namespace {
 
 using namespace analysis;
 
-constexpr std::size_t kNameWidth = 120;
+constexpr std::size_t kSliceNameWidth = 120;
 
 std::string kernel_text(std::string_view name) {
-  return printable_in_quotes(clip_end(printable(base::short_name(name, kNameWidth)), kNameWidth));
+  return printable_in_quotes(
+      clip_end(printable(base::short_name(name, kSliceNameWidth)), kSliceNameWidth));
 }
 
 // One file's events.

@@ -9,7 +9,7 @@
 namespace warpglass::report {
 namespace {
 
-Json device_json(const collect::ReplayDevice& device) {
+Json replay_device_json(const collect::ReplayDevice& device) {
   return {{"name", device.name},
           {"platform", device.platform},
           {"driver", device.driver},
@@ -106,7 +106,7 @@ Json replayed_json(const collect::Capture& capture, const collect::ReplayedLaunc
   const wire::CapturedLaunch& launch = capture.launches[replayed.index];
   const std::optional<analysis::TimeChange> change = analysis::change_of(replayed.trials);
   Json json = launch_json(capture, replayed.index);
-  json["device"] = device_json(replayed.device);
+  json["device"] = replay_device_json(replayed.device);
   json["outputs"] = name_of(analysis::match_of(replayed, capture));
   json["speedup"] = change ? Json(change->speedup) : Json();
   json["speedup_is_clear"] = change ? Json(change->is_clear) : Json();
@@ -127,7 +127,7 @@ Json head_json(const NamedCapture& file) {
 }  // namespace
 
 void write_devices_json(std::ostream& out, const std::vector<collect::ReplayDevice>& devices) {
-  write_document(out, {{"schema", kSchema}, {"devices", list_of(devices, device_json)}});
+  write_document(out, {{"schema", kSchema}, {"devices", list_of(devices, replay_device_json)}});
 }
 
 void write_capture_json(std::ostream& out, const NamedCapture& file,

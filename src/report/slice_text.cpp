@@ -12,7 +12,7 @@ namespace {
 using namespace analysis;
 
 // Enough for the cores of any GPU.
-constexpr std::size_t kMostRows = 400;
+constexpr std::size_t kMostSlices = 400;
 
 // The slices' names as a table's keys. Files and processes are named only where they differ.
 void add_names(const Slices& slices, WorkedView& table) {
@@ -77,7 +77,7 @@ void write_slices(std::ostream& out, const Summary& summary, const Terminal& ter
   const std::vector<std::string> labels = label_kernels(summary, terminal.width);
   Page page(terminal);
   for (const std::size_t i : kernels_called(summary, labels, name)) {
-    add_slices(page, summary.kernels[i], labels[i], kind, all ? kEvery : kMostRows);
+    add_slices(page, summary.kernels[i], labels[i], kind, all ? kEvery : kMostSlices);
   }
   page.gap();
   page.aside("`--format json` and `--format csv` give each one's whole tables.");

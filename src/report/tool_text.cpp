@@ -18,21 +18,21 @@ namespace {
 using namespace analysis;
 using Notes = std::vector<std::string>;
 
-constexpr std::size_t kScreenLines = 48;
+constexpr std::size_t kToolLines = 48;
 constexpr std::size_t kHistogramRows = 12;
 constexpr std::size_t kTraces = 2;
 
 // How much of one tool's output to show.
-struct Limits {
+struct ToolLimits {
   std::size_t kernels;
   std::size_t kernels_with_tables;  // The others get only their headlines.
   std::size_t rows;
 };
 
 // A tool's screen takes the first that fits.
-constexpr std::array kScreenLimits{Limits{8, 3, 10}, Limits{8, 3, 6}, Limits{8, 2, 8},
-                                   Limits{8, 2, 5},  Limits{6, 2, 3}, Limits{6, 1, 8},
-                                   Limits{5, 1, 5},  Limits{3, 1, 3}};
+constexpr std::array kToolLimits{ToolLimits{8, 3, 10}, ToolLimits{8, 3, 6}, ToolLimits{8, 2, 8},
+                                 ToolLimits{8, 2, 5},  ToolLimits{6, 2, 3}, ToolLimits{6, 1, 8},
+                                 ToolLimits{5, 1, 5},  ToolLimits{3, 1, 3}};
 
 // What one tool has to say of one kernel.
 struct Output {
@@ -162,7 +162,7 @@ class Screen {
     std::erase_if(outputs_, [](const Output& output) { return output.is_empty(); });
   }
 
-  void draw(Page& page, const Limits& limits, std::set<std::string>& captions) const {
+  void draw(Page& page, const ToolLimits& limits, std::set<std::string>& captions) const {
     std::size_t with_tables = 0;
     for (const Output& output :
          std::span(outputs_).first(std::min(outputs_.size(), limits.kernels))) {
@@ -192,7 +192,7 @@ class Screen {
     } else if (outputs_.empty()) {
       page.heading(tool_);
     }
-    add_notes(page, common_notes_, kScreenLimits.front().rows);
+    add_notes(page, common_notes_, kToolLimits.front().rows);
   }
 
   std::string tool_;
@@ -213,14 +213,13 @@ void ToolText::add_screens(const Summary& summary, const std::vector<std::string
   }
   for (const std::string& tool : tools) {
     const Screen screen(page_, summary, labels, tool);
-    const auto fits = [&](const Limits& limits) {
+    const auto fits = [&](const ToolLimits& limits) {
       Page trial(page_.terminal());
       std::set<std::string> captions;
       screen.draw(trial, limits, captions);
-      return trial.lines().size() <= kScreenLines;
+      return trial.lines().size() <= kToolLines;
     };
-    screen.draw(page_, *std::find_if(kScreenLimits.begin(), kScreenLimits.end() - 1, fits),
-                captions_);
+    screen.draw(page_, *std::find_if(kToolLimits.begin(), kToolLimits.end() - 1, fits), captions_);
   }
 }
 

@@ -20,23 +20,23 @@ void add_cell(std::string& row, std::optional<std::uint64_t> number) {
   row += ',';
 }
 
-void add_text(std::string& row, std::string_view text) {
+void add_cell(std::string& row, std::string_view text) {
   row.append(csv_text(text)).append(",");
 }
 
 // From `place` to `line`.
 std::string cells_of(const TraceSite& site) {
   std::string cells;
-  add_text(cells, name_of(site.place));
+  add_cell(cells, name_of(site.place));
   add_cell(cells, site.block ? std::optional(site.block->id) : std::nullopt);
   const auto& instruction = site.instruction;
   add_cell(cells, instruction ? std::optional(instruction->id) : std::nullopt);
   add_cell(cells, instruction ? std::optional(instruction->address) : std::nullopt);
-  add_text(cells, instruction ? instruction->opcode : "");
-  add_text(cells, site.access ? name_of(site.access->space) : "");
-  add_text(cells, site.access ? name_of(site.access->kind) : "");
+  add_cell(cells, instruction ? instruction->opcode : "");
+  add_cell(cells, site.access ? name_of(site.access->space) : "");
+  add_cell(cells, site.access ? name_of(site.access->kind) : "");
   add_cell(cells, site.access ? site.access->bytes : std::nullopt);
-  add_text(cells, site.file);
+  add_cell(cells, site.file);
   add_cell(cells, site.line > 0 ? std::optional(site.line) : std::nullopt);
   return cells;
 }
@@ -84,10 +84,10 @@ void write_trace_heading(std::ostream& out) {
 void write_trace_rows(std::ostream& out, TraceReader& trace) {
   const TraceHeader& header = trace.header();
   std::string launch;
-  add_text(launch, listed_name(base::demangled(header.kernel)));
+  add_cell(launch, listed_name(base::demangled(header.kernel)));
   add_cell(launch, header.pid);
   add_cell(launch, header.launch);
-  add_text(launch, header.tool);
+  add_cell(launch, header.tool);
   std::vector<std::string> sites;
   std::string lead;
   std::string rows;

@@ -15,7 +15,7 @@ namespace {
 using namespace analysis;
 using Fit = Column::Fit;
 
-constexpr std::size_t kPlaceWidth = 24;
+constexpr std::size_t kViewPlaceWidth = 24;
 constexpr std::size_t kChartHeight = 5;
 constexpr std::size_t kChartMargin = 14;
 constexpr const char* kUnavailable = "n/a";
@@ -66,7 +66,7 @@ std::string format_cell(const ViewCell& cell, const ViewColumn& column) {
     case Format::plain:
       return plain_text(cell.value);
     case Format::line:
-      return place_text(cell, kPlaceWidth);
+      return place_text(cell, kViewPlaceWidth);
     case Format::source:
       return std::string(cell.value.text().value_or(""));
     case Format::range:

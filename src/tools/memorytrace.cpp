@@ -7,14 +7,14 @@ namespace warpglass::tools {
 namespace {
 
 // One access of an instruction.
-struct Site {
+struct TracedSite {
   bool is_wanted = false;
   std::uint64_t records = 0;
   std::uint64_t addresses = 0;
 };
 
 void report(const Kernel& kernel, const Instruction& instruction, const MemoryAccess& access,
-            const Site& site, Results& results) {
+            const TracedSite& site, Results& results) {
   if (site.is_wanted && !access.has_address) note_missing_address(instruction, access, results);
   if (site.records == 0) return;
   const Table::Columns columns{"records", "addresses", "bytes"};
@@ -53,7 +53,7 @@ class MemoryTrace : public Tool {
     Trace& trace = results.trace("memorytrace");
     for (const Record& record : launch.records) {
       if (record.addresses.empty()) continue;
-      Site& site = sites_[record.instruction->id][access_index(record)];
+      TracedSite& site = sites_[record.instruction->id][access_index(record)];
       if (!site.is_wanted) continue;
       trace.add(record);
       ++site.records;
@@ -94,7 +94,7 @@ class MemoryTrace : public Tool {
   std::string space_;
   Contents contents_;
   bool models_warps_;
-  std::vector<std::vector<Site>> sites_;  // By instruction and access.
+  std::vector<std::vector<TracedSite>> sites_;  // By instruction and access.
 };
 
 }  // namespace

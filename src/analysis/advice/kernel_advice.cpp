@@ -13,34 +13,34 @@ namespace {
 using rules::KernelCase;
 using rules::Proposal;
 
-struct Rule {
+struct KernelRule {
   std::string_view name;
   rules::Proposals (*apply)(const KernelCase&);
 };
 
-constexpr std::array kRules{
-    Rule{"too_few_groups", rules::too_few_groups},
-    Rule{"tail_wave", rules::tail_wave},
-    Rule{"group_size", rules::group_size},
-    Rule{"low_occupancy", rules::low_occupancy},
-    Rule{"spills", rules::spills},
-    Rule{"uncoalesced_access", rules::uncoalesced_access},
-    Rule{"bank_conflicts", rules::bank_conflicts},
-    Rule{"repeated_loads", rules::repeated_loads},
-    Rule{"divergence", rules::divergence},
-    Rule{"double_precision", rules::double_precision},
-    Rule{"idle_tensor_units", rules::idle_tensor_units},
-    Rule{"wide_integers", rules::wide_integers},
-    Rule{"integer_division", rules::integer_division},
-    Rule{"slow_maths", rules::slow_maths},
-    Rule{"barriers", rules::barriers},
-    Rule{"atomics", rules::atomics},
+constexpr std::array kKernelRules{
+    KernelRule{"too_few_groups", rules::too_few_groups},
+    KernelRule{"tail_wave", rules::tail_wave},
+    KernelRule{"group_size", rules::group_size},
+    KernelRule{"low_occupancy", rules::low_occupancy},
+    KernelRule{"spills", rules::spills},
+    KernelRule{"uncoalesced_access", rules::uncoalesced_access},
+    KernelRule{"bank_conflicts", rules::bank_conflicts},
+    KernelRule{"repeated_loads", rules::repeated_loads},
+    KernelRule{"divergence", rules::divergence},
+    KernelRule{"double_precision", rules::double_precision},
+    KernelRule{"idle_tensor_units", rules::idle_tensor_units},
+    KernelRule{"wide_integers", rules::wide_integers},
+    KernelRule{"integer_division", rules::integer_division},
+    KernelRule{"slow_maths", rules::slow_maths},
+    KernelRule{"barriers", rules::barriers},
+    KernelRule{"atomics", rules::atomics},
 };
 
 // A smaller gain is within the model's error.
 constexpr double kLeastSpeedup = 1.15;
 // Of the time of all kernels.
-constexpr double kLeastSaving = 0.03;
+constexpr double kLeastShareSaved = 0.03;
 
 double time_of(const KernelSummary& kernel) {
   return static_cast<double>(kernel.time_ns.value_or(0));
@@ -72,7 +72,7 @@ class Adviser {
   rules::Findings run() && {
     for (std::size_t i = 0; i < summary_.kernels.size(); ++i) {
       const KernelSummary& kernel = summary_.kernels[i];
-      if (time_of(kernel) <= kLeastSaving * all_ns_) break;
+      if (time_of(kernel) <= kLeastShareSaved * all_ns_) break;
       try {
         advise_on(i);
       } catch (const std::exception& error) {
@@ -88,7 +88,7 @@ class Adviser {
     const std::vector<KernelCase> cases =
         rules::cases_of(files_, summary_, summary_.kernels[index]);
     if (cases.empty()) return;
-    for (const Rule& rule : kRules) {
+    for (const KernelRule& rule : kKernelRules) {
       std::array<Tally, 2> tallies;
       for (const KernelCase& each : cases) {
         for (Proposal& proposal : rule.apply(each)) {
@@ -109,8 +109,8 @@ class Adviser {
            });
   }
 
-  bool add(const Rule& rule, std::size_t index, const Tally& tally) {
-    if (tally.saving_ns <= kLeastSaving * all_ns_) return false;
+  bool add(const KernelRule& rule, std::size_t index, const Tally& tally) {
+    if (tally.saving_ns <= kLeastShareSaved * all_ns_) return false;
     const Proposal& proposal = tally.largest;
     const KernelCase& launch = *tally.launch;
     const bool is_closed = is_library(launch);
@@ -181,8 +181,8 @@ rules::Findings advise_on_kernels(const std::vector<ResultFile>& files, const ru
 }
 
 std::vector<std::string_view> kernel_rule_names() {
-  std::vector<std::string_view> names(kRules.size());
-  std::ranges::transform(kRules, names.begin(), &Rule::name);
+  std::vector<std::string_view> names(kKernelRules.size());
+  std::ranges::transform(kKernelRules, names.begin(), &KernelRule::name);
   return names;
 }
 

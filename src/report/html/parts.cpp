@@ -34,7 +34,7 @@ std::string base64(std::string_view bytes) {
   return text;
 }
 
-std::string element(std::string_view type, std::string_view id, std::string_view text) {
+std::string script_element(std::string_view type, std::string_view id, std::string_view text) {
   std::string html = "<script type=\"";
   return html.append(type)
       .append("\" id=\"")
@@ -47,7 +47,7 @@ std::string element(std::string_view type, std::string_view id, std::string_view
 }  // namespace
 
 std::string packed_part(std::string_view id, std::string_view bytes) {
-  return element("application/zstd", id, base64(compressed(bytes)));
+  return script_element("application/zstd", id, base64(compressed(bytes)));
 }
 
 std::string json_part(std::string_view id, std::string_view json) {
@@ -58,7 +58,7 @@ std::string json_part(std::string_view id, std::string_view json) {
     safe.append(json.substr(0, mark)).append("\\u003c");
     json.remove_prefix(mark + 1);
   }
-  return element("application/json", id, safe.append(json));
+  return script_element("application/json", id, safe.append(json));
 }
 
 }  // namespace warpglass::report
