@@ -52,6 +52,19 @@ function(warpglass_agent name)
                         ${WARPGLASS_AGENT_DIR} LINK_DEPENDS ${exports})
 endfunction()
 
+# warpglass_preload(NAME) declares libwarpglass_NAME_preload.so from preload.cpp, which loads that
+# agent. It needs tail calls, also in a build without optimisation.
+function(warpglass_preload name)
+  set(target warpglass_${name}_preload)
+  add_library(${target} MODULE preload.cpp)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(${target} PRIVATE -O2 -fno-exceptions -fno-sanitize=all)
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
+  target_link_options(${target} PRIVATE LINKER:--as-needed)
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${WARPGLASS_AGENT_DIR})
+  add_dependencies(warpglass_${name} ${target})
+endfunction()
+
 # warpglass_unit_test(NAME SOURCES... [LINK LIBRARIES...]) declares the GoogleTest program NAME_test.
 function(warpglass_unit_test name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})

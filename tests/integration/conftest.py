@@ -14,6 +14,7 @@ pytest.register_assert_rewrite(
     "offload_checks",
     "perfetto",
     "replay_support",
+    "report_checks",
     "result_support",
     "serve_support",
     "servers",

@@ -2,9 +2,7 @@
 
 import csv
 import json
-import shutil
 import struct
-import subprocess
 import sys
 from pathlib import Path
 
@@ -12,17 +10,10 @@ import pytest
 
 import harness
 from agent_support import COUNT_ALL, timeline
-from harness import BUILD_DIR, ROOT, require
+from level_zero_support import ON_TEST_DRIVER, PROGRAMS, ocloc
 from servers import launches, serving
 
-PROGRAMS = ROOT / "tests/programs/level_zero"
-DRIVER = BUILD_DIR / "tests/lib/liblevel_zero_driver.so"
 LANES = 1024
-
-
-def ocloc(folder, name, source, *options):
-    words = ["-file", source, "-output", name, "-output_no_suffix", "-options", "-g", *options]
-    subprocess.run(["ocloc", "compile", "-q", *words], cwd=folder, check=True)
 
 
 def with_specialisation_constant(spirv):
@@ -38,8 +29,6 @@ def with_specialisation_constant(spirv):
 
 @pytest.fixture(scope="module")
 def modules(tmp_path_factory):
-    require(DRIVER.exists(), "the Level Zero agent (run scripts/install build)")
-    require(shutil.which("ocloc"), "ocloc (run scripts/install analyze)")
     folder = tmp_path_factory.mktemp("modules")
     ocloc(folder, "plain", PROGRAMS / "kernels.cl", "-device", "tgllp", "--format", "zebin")
     zebin, spirv = (folder / "plain").read_bytes(), (folder / "plain.spv").read_bytes()
@@ -76,9 +65,7 @@ def ze(tmp_path, cache_dir, modules):
         "LD_PRELOAD": intel["LD_PRELOAD"],
         "TEST_RUNTIME": Path(intel["OCL_ICD_VENDORS"]).read_text().strip(),
         "WARPGLASS_CACHE_DIR": str(cache_dir / "warpglass"),
-        "ZE_ENABLE_ALT_DRIVERS": str(DRIVER),
-        "ZE_ENABLE_VALIDATION_LAYER": "1",
-        "ZE_ENABLE_PARAMETER_VALIDATION": "1",
+        **ON_TEST_DRIVER,
     }
     return LevelZero(harness.Warpglass(tmp_path, env), modules)
 
@@ -215,6 +202,13 @@ def test_a_lost_device_ends_with_a_whole_report(ze):
     assert (kernel["launches"], kernel["untimed_launches"]) == (5, 3)
     assert kernel["counts"]["flops"] == 2 * 2 * LANES
     assert "the device was lost" in notices(profile)
+
+
+def test_a_loss_that_only_waits_tell_of_does_not_hang_the_program(ze):
+    env = {"TEST_LOSE_AT": "3", "TEST_QUIET_LOSS": "1"}
+    profile = ze.profile("immediate", env=env, options=COUNT_ALL, timeout=60)
+    kernel = profile.kernel("saxpy")
+    assert (kernel["launches"], kernel["untimed_launches"]) == (5, 3)
 
 
 def test_only_a_window_is_recorded(ze):

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 
 namespace warpglass::agent {
 
@@ -46,6 +47,14 @@ class CachedId {
     const std::uint32_t id = define();
     if (id != 0) tagged_.store(generation << 32 | id, std::memory_order_relaxed);
     return id;
+  }
+
+  // The same, for a thing of which a second record would make two.
+  std::uint32_t get_once(std::mutex& mutex, const auto& define) {
+    return get([&] {
+      const std::lock_guard lock(mutex);
+      return get(define);
+    });
   }
 
  private:

@@ -8,18 +8,12 @@ warpglass_agent(
   level_zero
   appends.cpp
   context.cpp
+  device.cpp
+  events.cpp
   kernels.cpp
   lists.cpp
   queue.cpp
   tracer.cpp
   trip.cpp
   LINK ${CMAKE_DL_LIBS})
-
-# It needs tail calls, also in a build without optimisation.
-add_library(warpglass_level_zero_preload MODULE preload.cpp)
-target_compile_options(warpglass_level_zero_preload PRIVATE -O2 -fno-exceptions -fno-sanitize=all)
-target_link_libraries(warpglass_level_zero_preload PRIVATE ${CMAKE_DL_LIBS})
-target_link_options(warpglass_level_zero_preload PRIVATE LINKER:--as-needed)
-set_target_properties(warpglass_level_zero_preload PROPERTIES LIBRARY_OUTPUT_DIRECTORY
-                      ${WARPGLASS_AGENT_DIR})
-add_dependencies(warpglass_level_zero warpglass_level_zero_preload)
+warpglass_preload(level_zero)

@@ -54,8 +54,9 @@ Step copy_step(const auto& in, std::uint64_t bytes, decltype(Step::append) repea
                                      ? (from_device ? copy_on_device : copy_to_device)
                                      : (from_device ? copy_to_host : copy_on_host);
   const auto place = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
-  return {
-      std::move(repeat), {.bytes = bytes, .kind = kind}, {place(*in.psrcptr), place(*in.pdstptr)}};
+  return {.append = std::move(repeat),
+          .command = {.bytes = bytes, .kind = kind},
+          .ends = {place(*in.psrcptr), place(*in.pdstptr)}};
 }
 
 // `groups` is null where only the device knows them.
@@ -131,12 +132,14 @@ void hook_transfers() {
   });
   WG_APPEND(MemoryFill, [](auto& in) -> MaybeStep {
     if (*in.ppattern == nullptr) return std::nullopt;
-    const std::string pattern(static_cast<const char*>(*in.ppattern), *in.ppattern_size);
-    return Step{[pattern, start = *in.pptr, bytes = *in.psize](const Target& to) {
-                  return driver.zeCommandListAppendMemoryFill(to.list, start, pattern.data(),
-                                                              pattern.size(), bytes, to.signal,
+    const auto kept = std::make_shared<std::string>();
+    const std::string_view given(static_cast<const char*>(*in.ppattern), *in.ppattern_size);
+    return Step{[kept, start = *in.pptr, bytes = *in.psize](const Target& to) {
+                  return driver.zeCommandListAppendMemoryFill(to.list, start, kept->data(),
+                                                              kept->size(), bytes, to.signal,
                                                               to.wait_count, to.waits);
                 },
+                [kept, given] { *kept = given; },
                 {.bytes = *in.psize, .kind = fill}};
   });
   WG_APPEND(MemoryPrefetch, [](auto& in) {
@@ -167,10 +170,13 @@ void hook_ordering() {
   });
   WG_APPEND(WaitOnEvents, [](auto& in) -> MaybeStep {
     if (*in.pphEvents == nullptr) return std::nullopt;
-    std::vector events(*in.pphEvents, *in.pphEvents + *in.pnumEvents);
-    return Step{[events](const Target& to) mutable {
-      return driver.zeCommandListAppendWaitOnEvents(to.list, events.size(), events.data());
-    }};
+    const auto kept = std::make_shared<std::vector<ze_event_handle_t>>();
+    const std::span given(*in.pphEvents, *in.pnumEvents);
+    return Step{[kept](const Target& to) {
+                  return driver.zeCommandListAppendWaitOnEvents(to.list, kept->size(),
+                                                                kept->data());
+                },
+                [kept, given] { kept->assign(given.begin(), given.end()); }};
   });
 }
 

@@ -1,4 +1,4 @@
-// The program's devices and contexts, and the events that we make in them.
+// The program's contexts, and the events that we make in them.
 #pragma once
 
 #include <atomic>
@@ -26,49 +26,22 @@ void insert_shared(Handle handle, std::shared_ptr<State> state) {
   HandleTable<Handle, Shared>::insert(handle, std::make_unique<Shared>(std::move(state)));
 }
 
-class Device {
- public:
-  struct Span {
-    std::uint64_t start_ns;
-    std::uint64_t end_ns;
-  };
-
-  // It is never destroyed, as a device is not.
-  static Device& of(ze_device_handle_t handle);
-  explicit Device(ze_device_handle_t own, const Device* parent = nullptr);
-
-  std::uint32_t id(const std::string& driver_name);
-  bool is_chosen() const;
-  // On the host's clock, for a command that ended less than half a turn of the device's clock ago.
-  Span to_host(const ze_kernel_timestamp_data_t& ticks, std::uint64_t submit_ns);
-
-  ze_device_handle_t handle;
-  ze_device_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2};
-  bool has_int64_atomics = false;
-
- private:
-  std::string key_;
-  CachedId id_;
-  std::mutex clock_mutex_;
-  std::uint64_t ticks_ = 0;  // These two are one instant.
-  std::uint64_t host_ns_ = 0;
-};
-
 // It goes back to its context, reset, with the last reference.
 using OwnEvent = std::shared_ptr<std::remove_pointer_t<ze_event_handle_t>>;
 
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  static std::shared_ptr<Context> find(ze_context_handle_t handle) {
-    return find_shared<ze_context_handle_t, Context>(handle);
-  }
+  // Null unless it is open.
+  static std::shared_ptr<Context> find(ze_context_handle_t handle);
   Context(ze_driver_handle_t owner, ze_context_handle_t own);
 
   // With timestamps. Throws base::Error.
   OwnEvent new_event();
-  // Before the program destroys it. From then on, what we made in it must not be touched.
+  // Before the program destroys it.
   void close();
-  bool is_open() const { return is_open_; }
+  // False from then on, and in a forked child: what we made in it must not be touched, nor the
+  // locks that our threads take.
+  bool is_open() const { return is_open_ && generation_ == process_generation(); }
 
   ze_context_handle_t handle;
   std::string driver_name = "Level Zero";
@@ -85,6 +58,7 @@ class Context : public std::enable_shared_from_this<Context> {
   void refill(Stock& stock) const;
 
   std::atomic<bool> is_open_{true};
+  std::uint32_t generation_ = process_generation();
   std::array<Stock, 16> stocks_;
 };
 

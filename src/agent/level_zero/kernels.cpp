@@ -10,9 +10,10 @@ namespace {
 
 using Kernels = HandleTable<ze_kernel_handle_t, std::shared_ptr<Setup>>;
 
-Identity& identity_of(const std::string& name, std::uint64_t code_hash) {
+// It is never destroyed.
+KernelIdentity& identity_of(const std::string& name, std::uint64_t code_hash) {
   static auto& mutex = *new std::mutex;
-  static auto& all = *new std::map<std::pair<std::string, std::uint64_t>, Identity>;
+  static auto& all = *new std::map<std::pair<std::string, std::uint64_t>, KernelIdentity>;
   const std::lock_guard lock(mutex);
   return all.try_emplace({name, code_hash}, name, code_hash).first->second;
 }
@@ -53,7 +54,9 @@ void add_kernel(ze_module_handle_t owner, const char* name, ze_kernel_handle_t h
 void change(ze_kernel_handle_t kernel, const auto& edit) {
   std::shared_ptr<Setup>* setup = Kernels::find(kernel);
   if (setup == nullptr) return;
-  if (setup->use_count() > 1) *setup = std::make_shared<Setup>(**setup);
+  // Dropping a reference, unlike counting them, orders the edit after other threads' reads.
+  const bool is_shared = std::shared_ptr(*setup).use_count() > 2;
+  if (is_shared) *setup = std::make_shared<Setup>(**setup);
   edit(**setup);
 }
 
@@ -77,10 +80,6 @@ void apply(const Setup& setup, ze_kernel_handle_t kernel) {
 }
 
 }  // namespace
-
-std::uint32_t Identity::id() {
-  return record.get([&] { return kernel_id(name, code_hash); });
-}
 
 std::shared_ptr<const Setup> setup_of(ze_kernel_handle_t kernel) {
   return find_shared<ze_kernel_handle_t, Setup>(kernel);
@@ -109,7 +108,7 @@ Module::Module(std::shared_ptr<Context> context, Device& device, ze_module_handl
   source_.has_int64_atomics = device.has_int64_atomics;
 }
 
-Twin Module::make_twin(const Identity& kernel) const {
+Twin Module::make_twin(const KernelIdentity& kernel) const {
   const std::optional<CollectorClient>& collector = wishes().collector;
   if (is_linked_ || !collector) {
     throw base::Error("the driver linked its module from several",
@@ -130,7 +129,7 @@ Twin Module::make_twin(const Identity& kernel) const {
   return twin;
 }
 
-const Twin& Module::twin_of(const Identity& kernel) {
+const Twin& Module::twin_of(const KernelIdentity& kernel) {
   std::unique_lock slots_lock(mutex_);
   Slot& slot = slots_[&kernel];
   slots_lock.unlock();

@@ -4,21 +4,12 @@
 #include <map>
 #include <optional>
 
-#include "agent/common/sampler.h"
+#include "agent/common/kernel_identity.h"
 #include "agent/level_zero/context.h"
+#include "agent/level_zero/device.h"
 #include "wire/messages.h"
 
 namespace warpglass::agent::level_zero {
-
-// Shared by all kernel objects with one name and code, and never destroyed.
-struct Identity {
-  std::string name;
-  std::uint64_t code_hash = 0;
-  CachedId record;
-  LaunchSampler sampler;
-
-  std::uint32_t id();
-};
 
 struct Twin {
   std::uint64_t id = 0;
@@ -36,7 +27,7 @@ struct Setup {
   };
 
   std::shared_ptr<Module> module;
-  Identity* identity = nullptr;
+  KernelIdentity* identity = nullptr;
   std::array<std::uint32_t, 3> group{};
   std::vector<std::optional<Argument>> arguments;
   std::optional<std::array<std::uint32_t, 3>> offset;
@@ -59,7 +50,7 @@ class Module : public std::enable_shared_from_this<Module> {
 
   std::uint64_t code_hash() const { return code_hash_; }
   // These two throw base::Error with the reason why the program's own kernel must run.
-  const Twin& twin_of(const Identity& kernel);
+  const Twin& twin_of(const KernelIdentity& kernel);
   // A kernel object of ours with the program's settings: the twin's, or without one the original's.
   OwnKernel arm(const Setup& setup, const Twin* twin, void* counters);
   // Before the program destroys its module, which it may do only once the launches have ended.
@@ -72,9 +63,9 @@ class Module : public std::enable_shared_from_this<Module> {
     std::optional<base::Error> failure;
   };
   // Objects with one key have had the same kinds of settings, so none is left over from earlier.
-  using Key = std::tuple<const Identity*, const Twin*, bool, bool, bool>;
+  using Key = std::tuple<const KernelIdentity*, const Twin*, bool, bool, bool>;
 
-  Twin make_twin(const Identity& kernel) const;
+  Twin make_twin(const KernelIdentity& kernel) const;
 
   std::shared_ptr<Context> context_;
   Device& device_;
@@ -84,7 +75,7 @@ class Module : public std::enable_shared_from_this<Module> {
   std::uint64_t code_hash_ = 0;
 
   std::mutex mutex_;
-  std::map<const Identity*, Slot> slots_;
+  std::map<const KernelIdentity*, Slot> slots_;
   // The driver may look at a kernel until its queue is synchronised, so these last as the module
   // does.
   std::multimap<Key, ze_kernel_handle_t> idle_;

@@ -4,7 +4,7 @@
 
 #include "agent/common/counting.h"
 #include "agent/common/device_choice.h"
-#include "agent/level_zero/queue.h"
+#include "agent/level_zero/events.h"
 #include "base/environment.h"
 #include "base/text.h"
 
@@ -19,12 +19,13 @@ std::atomic<bool> g_may_capture{false};
 struct List {
   std::shared_ptr<Context> context;
   std::shared_ptr<Queue> queue;  // Of an immediate list.
-  bool is_synchronous = false;
 
   ze_command_list_desc_t shape{};  // Its `pNext` dangles.
   std::vector<Step> steps;
   bool has_unknown_steps = false;
   bool is_closed = false;
+
+  std::mutex run_mutex;             // Guards these two, since threads may execute one list at once.
   std::weak_ptr<Queue> last_queue;  // Of the last run that was not a copy.
   bool has_overlapped = false;      // We cannot tell since then which run signals our events.
 
@@ -45,21 +46,37 @@ struct List {
       if (last && step.own_signal) last->settle(step.own_signal.get());
     }
   }
+  void reset() {
+    settle();
+    steps.clear();
+    last_queue.reset();
+    has_unknown_steps = is_closed = has_overlapped = false;
+  }
 };
 
 using Lists = HandleTable<ze_command_list_handle_t, List>;
+
+// Null also where its context is not ours to touch.
+List* find_usable(ze_command_list_handle_t handle) {
+  List* list = Lists::find(handle);
+  if (list == nullptr || list->context->is_open()) return list;
+  record_notice("commands in a Level Zero context that a process inherited are seen only as calls",
+                "create the context after the fork");
+  return nullptr;
+}
 
 // One step, as it is submitted.
 struct Sent {
   wire::CommandRecord command;  // Its id is 0 if it is not recorded.
   wire::CopyEnds ends;
-  Identity* identity = nullptr;
+  KernelIdentity* identity = nullptr;
   LaunchSampler::Choice choice;
   const Twin* twin = nullptr;
   std::optional<base::Error> refusal;
   OwnEvent own_signal;
   ze_event_handle_t awaited = nullptr;
 
+  bool is_untimed() const { return command.id != 0 && awaited == nullptr; }
   void refuse(const base::Error& error) {
     if (choice && !refusal) refusal = error;
     twin = nullptr;
@@ -112,7 +129,7 @@ void await_end(Queue& queue, const Step& step, Sent& sent) {
     queue.await(sent.own_signal, sent.command.id);
     sent.awaited = sent.own_signal.get();
   } else if (step.is_work() && step.signal != nullptr &&
-             queue.await(step.signal, sent.command.id)) {
+             await_programs_event(queue, step.signal, sent.command.id)) {
     sent.awaited = step.signal;
   }
 }
@@ -128,7 +145,7 @@ void record(Queue& queue, Sent& sent, bool accepted) {
   sent.command.instrumented = sent.twin != nullptr;
   const bool has_ends = sent.ends.source != 0;
   write(sent.command, std::as_bytes(std::span(&sent.ends, has_ends ? 1 : 0)));
-  if (sent.awaited == nullptr) leave_untimed(sent.command.id);
+  if (sent.is_untimed()) leave_untimed(sent.command.id);
   if (sent.refusal) record_skip(sent.command.kernel, sent.refusal->what(), sent.refusal->remedy());
 }
 
@@ -157,7 +174,7 @@ class Submission : public Sequel {
       record_skip(sent_.command.kernel, error.what());
       return abandon(std::move(trip_));
     }
-    queue_.send(std::move(trip_));
+    queue_.send(std::move(trip_), !sent_.is_untimed());
   }
 
  private:
@@ -182,8 +199,8 @@ class Submission : public Sequel {
 // A command for a regular list.
 class Addition : public Sequel {
  public:
-  Addition(List& list, Step step, const Slots& slots) : list_(list), step_(std::move(step)) {
-    step_.waits.assign(slots.waits.begin(), slots.waits.end());
+  Addition(List& list, Step step, const Slots& slots)
+      : list_(list), step_(std::move(step)), slots_(slots) {
     if (!step_.is_work() || step_.signal != nullptr) return;
     try {
       step_.own_signal = list.context->new_event();
@@ -194,12 +211,17 @@ class Addition : public Sequel {
   }
 
   void finish(const Call& /*call*/, bool accepted) override {
-    if (accepted) list_.steps.push_back(std::move(step_));
+    if (!accepted) return;
+    if (slots_.kernel != nullptr && !step_.setup) list_.has_unknown_steps = true;
+    step_.waits.assign(slots_.waits.begin(), slots_.waits.end());
+    if (step_.keep_arguments) std::exchange(step_.keep_arguments, nullptr)();
+    list_.steps.push_back(std::move(step_));
   }
 
  private:
   List& list_;
   Step step_;
+  Slots slots_;
 };
 
 // Regular lists, given to a queue.
@@ -209,8 +231,9 @@ class Execution : public Sequel {
             std::span<ze_command_list_handle_t> given)
       : handles(given.begin(), given.end()), queue_(std::move(queue)) {
     for (ze_command_list_handle_t& handle : handles) {
-      List* list = Lists::find(handle);
+      List* list = find_usable(handle);
       if (list == nullptr || !list->is_closed) continue;
+      const std::lock_guard lock(list->run_mutex);
       std::vector<Sent>& run = runs_.emplace_back();
       for (const Step& step : list->steps) run.push_back(plan(call, *queue_, step));
       ze_command_list_handle_t copy = try_copy(*list, run);
@@ -220,11 +243,13 @@ class Execution : public Sequel {
   }
 
   void finish(const Call& /*call*/, bool accepted) override {
+    bool is_timed = true;
     for (std::vector<Sent>& run : runs_) {
       for (Sent& sent : run) record(*queue_, sent, accepted);
+      is_timed = is_timed && std::ranges::none_of(run, &Sent::is_untimed);
     }
     for (std::unique_ptr<Trip>& trip : trips_) {
-      if (accepted) queue_->send(std::move(trip));
+      if (accepted) queue_->send(std::move(trip), is_timed);
     }
   }
 
@@ -292,14 +317,11 @@ const Context* context_of(ze_command_list_handle_t list) {
 }
 
 std::unique_ptr<Sequel> append(Call& call, ze_command_list_handle_t list, Step step, Slots slots) {
-  List* found = Lists::find(list);
+  List* found = find_usable(list);
   if (found == nullptr) return nullptr;
   if (slots.signal != nullptr) step.signal = *slots.signal;
-  if (!found->queue) {
-    if (slots.kernel != nullptr && !step.setup) found->has_unknown_steps = true;
-    return std::make_unique<Addition>(*found, std::move(step), slots);
-  }
-  call.set_blocking(found->is_synchronous);
+  if (!found->queue) return std::make_unique<Addition>(*found, std::move(step), slots);
+  call.set_blocking(found->queue->is_synchronous);
   return std::make_unique<Submission>(call, list, *found->queue, step, slots);
 }
 
@@ -323,25 +345,20 @@ void hook_lists() {
     hooks_of(name).after = [](void* /*in*/) { g_may_capture = true; };
   WG_AFTER(CommandListCreate, [](auto& in) {
     if (const std::shared_ptr context = Context::find(*in.phContext))
-      Lists::insert(**in.pphCommandList,
-                    std::make_unique<List>(context, nullptr, false, **in.pdesc));
+      Lists::insert(**in.pphCommandList, std::make_unique<List>(context, nullptr, **in.pdesc));
   });
   WG_AFTER(CommandListCreateImmediate, [](auto& in) {
     const std::shared_ptr context = Context::find(*in.phContext);
     if (!context) return;
-    const bool is_synchronous = (*in.paltdesc)->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
     Lists::insert(
         **in.pphCommandList,
-        std::make_unique<List>(context, Queue::make(context, *in.phDevice), is_synchronous));
+        std::make_unique<List>(context, Queue::make(context, *in.phDevice, **in.paltdesc)));
   });
   WG_AFTER(CommandListClose, [](auto& in) {
     if (List* list = Lists::find(*in.phCommandList)) list->is_closed = !list->queue;
   });
   WG_AFTER(CommandListReset, [](auto& in) {
-    List* list = Lists::find(*in.phCommandList);
-    if (list == nullptr) return;
-    list->settle();
-    *list = {list->context, list->queue, list->is_synchronous, list->shape};
+    if (List* list = Lists::find(*in.phCommandList)) list->reset();
   });
   WG_BEFORE(CommandListDestroy, [](Call&, auto& in) {
     const List* list = Lists::find(*in.phCommandList);
@@ -351,7 +368,8 @@ void hook_lists() {
   });
   WG_BEFORE(CommandQueueExecuteCommandLists, [](Call& call, auto& in) -> std::unique_ptr<Sequel> {
     const auto queue = find_shared<ze_command_queue_handle_t, Queue>(*in.phCommandQueue);
-    if (!queue || *in.pphCommandLists == nullptr) return nullptr;
+    if (!queue || *in.pphCommandLists == nullptr || *in.pnumCommandLists == 0) return nullptr;
+    call.set_blocking(queue->is_synchronous);
     auto execution = std::make_unique<Execution>(
         call, queue, std::span(*in.pphCommandLists, *in.pnumCommandLists));
     *in.pphCommandLists = execution->handles.data();

@@ -22,6 +22,8 @@ struct Target {
 // One command of a list.
 struct Step {
   std::function<ze_result_t(const Target&)> append;
+  // Copies what the arguments point to, which is safe only once the driver has accepted them.
+  std::function<void()> keep_arguments;
   wire::CommandRecord command{.kind = wire::CommandKind::other};  // Only work is recorded.
   wire::CopyEnds ends;
   std::shared_ptr<const Setup> setup;  // Of a launch.

@@ -1,31 +1,15 @@
 // No variable has the tracing layer load a tracer. So this library is preloaded, and loads the
-// agent once the program has started Level Zero. It needs nothing but the C library.
-#include <dlfcn.h>
+// agent once the program has started Level Zero.
+#include "agent/common/preload.h"
 
-#include <array>
-#include <atomic>
-#include <climits>
 #include <cstdint>
-#include <cstdio>
-#include <cstring>
+
+using warpglass::agent::agents_function;
+using warpglass::agent::next_dlsym;
 
 namespace {
 
-using LookUp = void* (*)(void*, const char*) noexcept;
-
 constexpr int kUninitialized = 0x78000001;
-
-std::atomic<LookUp> g_next{nullptr};
-
-// The next may be that of our OpenCL library, which has no version for dlvsym to find.
-LookUp next_dlsym() {
-  for (const char* version : {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17"}) {
-    if (g_next != nullptr) break;
-    const auto plain = reinterpret_cast<LookUp>(dlvsym(RTLD_NEXT, "dlsym", version));
-    if (plain != nullptr) g_next = reinterpret_cast<LookUp>(plain(RTLD_NEXT, "dlsym"));
-  }
-  return g_next;
-}
 
 // By name, since a plug-in's loader is not in the global scope. It stays loaded from here on.
 void* loader() {
@@ -38,16 +22,10 @@ void* loaders_function(const char* name) {
 }
 
 void start_agent() {
-  Dl_info self{};
   void* library = loader();
-  if (library == nullptr || dladdr(&g_next, &self) == 0) return;
-  const char* slash = std::strrchr(self.dli_fname, '/');
-  const int folder = slash == nullptr ? 0 : static_cast<int>(slash + 1 - self.dli_fname);
-  std::array<char, PATH_MAX> path{};
-  std::snprintf(path.data(), path.size(), "%.*slibwarpglass_level_zero.so", folder, self.dli_fname);
-  void* agent = dlopen(path.data(), RTLD_NOW);
-  void* start = agent != nullptr ? next_dlsym()(agent, "warpglass_level_zero_start") : nullptr;
-  if (start != nullptr) reinterpret_cast<void (*)(void*)>(start)(library);
+  if (library == nullptr) return;
+  if (auto* start = agents_function<void(void*)>("level_zero", "warpglass_level_zero_start"))
+    start(library);
 }
 
 template <typename... Arguments>

@@ -1,6 +1,8 @@
 #include "agent/level_zero/queue.h"
 
-#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
 
 #include "agent/common/flusher.h"
 #include "agent/level_zero/tracer.h"
@@ -8,29 +10,18 @@
 namespace warpglass::agent::level_zero {
 namespace {
 
-constexpr std::size_t kUsualPending = 64;
+constexpr std::uint64_t kCommandsPerHarvest = 64;
+// A device starts a queue's commands in their order, so few that have ended lie behind these.
+constexpr std::size_t kMostUnfinished = 8;
+constexpr std::size_t kUnfinishedPerPause = 256;
+constexpr std::chrono::microseconds kPause{20};
 constexpr std::size_t kMostTrips = 256;
 constexpr std::size_t kMostRecordingTrips = 2;
 constexpr std::uint64_t kPatienceNs = 2'000'000'000;
+constexpr std::uint64_t kLongestCopyNs = 500'000'000;
+constexpr std::uint64_t kShortestHarvestNs = 100'000;
 // A list's last event comes a moment before the device has left the list.
 constexpr std::uint64_t kLingerNs = 50'000'000;
-
-// One of the program's events that have timestamps.
-struct Event {
-  std::mutex mutex;
-  std::weak_ptr<Queue> queue;  // Of the last command that signals it.
-  bool is_contested = false;   // Two commands may signal it, so we cannot tell whose its times are.
-
-  // With the lock held, before something else happens to the event.
-  void settle(ze_event_handle_t handle) {
-    const std::shared_ptr last = std::exchange(queue, {}).lock();
-    if (last && !last->settle(handle)) is_contested = true;
-  }
-};
-
-struct TimedPool {};
-using Events = HandleTable<ze_event_handle_t, Event>;
-using TimedPools = HandleTable<ze_event_pool_handle_t, TimedPool>;
 
 struct Census {
   std::mutex mutex;
@@ -39,8 +30,8 @@ struct Census {
 
 std::vector<std::shared_ptr<Queue>> all_queues() {
   auto& census = per_process<Census>();
-  const std::lock_guard lock(census.mutex);
   std::vector<std::shared_ptr<Queue>> alive;
+  const std::lock_guard lock(census.mutex);
   std::erase_if(census.queues, [&](const std::weak_ptr<Queue>& each) {
     std::shared_ptr queue = each.lock();
     if (queue) alive.push_back(queue);
@@ -56,33 +47,18 @@ void flush_all() {
   mark_awaiting_device(awaits);
 }
 
-void settle_event(ze_event_handle_t handle, bool ends_contest) {
-  Event* event = Events::find(handle);
-  if (event == nullptr) return;
-  const std::lock_guard lock(event->mutex);
-  event->settle(handle);
-  if (ends_contest) event->is_contested = false;
-}
-
-// A command has one event, so the program's own must take the timestamps.
-struct PoolUpgrade : Sequel {
-  ze_event_pool_desc_t shape{};
-};
-
-std::unique_ptr<Sequel> upgrade_pool(const ze_event_pool_desc_t*& shape) {
-  if (shape == nullptr || (shape->flags & ZE_EVENT_POOL_FLAG_IPC) != 0) return nullptr;
-  auto upgrade = std::make_unique<PoolUpgrade>();
-  upgrade->shape = *shape;
-  upgrade->shape.flags |= ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP;
-  shape = &upgrade->shape;
-  return upgrade;
+// False for no event, and on a lost device, whose events may never say so when asked.
+bool comes_within(const OwnEvent& event, std::uint64_t most_ns) {
+  return event && driver.zeEventHostSynchronize(event.get(), most_ns) == ZE_RESULT_SUCCESS;
 }
 
 }  // namespace
 
-std::shared_ptr<Queue> Queue::make(std::shared_ptr<Context> context, ze_device_handle_t device) {
+std::shared_ptr<Queue> Queue::make(std::shared_ptr<Context> context, ze_device_handle_t device,
+                                   const ze_command_queue_desc_t& shape) {
   start_flusher(flush_all);
-  auto queue = std::make_shared<Queue>(std::move(context), Device::of(device));
+  auto queue = std::make_shared<Queue>(std::move(context), Device::of(device),
+                                       shape.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS);
   auto& census = per_process<Census>();
   const std::lock_guard lock(census.mutex);
   census.queues.push_back(queue);
@@ -95,53 +71,59 @@ void Queue::close_all_in(const Context& context) {
   }
 }
 
+void Queue::save_all_after_wait() {
+  const OverheadSpan overhead(kShortestHarvestNs);
+  for (const std::shared_ptr<Queue>& queue : all_queues()) queue->save_after_wait();
+}
+
 // Only barriers and events order the commands of a list.
 std::uint32_t Queue::id() {
-  return id_.get([&] {
+  return id_.get_once(mutex_, [&] {
     const wire::QueueRecord record{new_small_id(), device.id(context->driver_name), 1};
     return write(record) ? static_cast<std::uint32_t>(record.id) : 0;
   });
 }
 
-void Queue::add(ze_event_handle_t event, Pending pending) {
+void Queue::add(Pending pending) {
   std::unique_lock lock(mutex_);
-  const bool has_many = pending_.size() > std::max(next_harvest_, kUsualPending);
-  if (has_many) {
+  if (last_number_ % kCommandsPerHarvest == kCommandsPerHarvest - 1) {
     lock.unlock();
-    harvest();
+    const OverheadSpan overhead(kShortestHarvestNs);
+    harvest(Reach::oldest);
     lock.lock();
   }
+  take(pending.event);
   pending.submit_ns = base::now_ns();
-  pending_[event] = std::move(pending);
+  numbers_[pending.event] = ++last_number_;
+  pending_.emplace_hint(pending_.end(), last_number_, std::move(pending));
 }
 
 void Queue::await(const OwnEvent& event, std::uint64_t command) {
-  add(event.get(), {.command = command, .own = event});
+  add({.event = event.get(), .command = command, .own = event});
 }
 
-bool Queue::await(ze_event_handle_t handle, std::uint64_t command) {
-  Event* event = Events::find(handle);
-  if (event == nullptr) return false;
-  const std::lock_guard lock(event->mutex);
-  event->settle(handle);
-  if (event->is_contested) return false;
-  Pending pending{command};
+void Queue::await(ze_event_handle_t event, std::uint64_t command) {
+  Pending pending{event, command};
   ze_kernel_timestamp_result_t stamps{};
-  if (driver.zeEventQueryKernelTimestamp(handle, &stamps) == ZE_RESULT_SUCCESS)
+  if (driver.zeEventQueryKernelTimestamp(event, &stamps) == ZE_RESULT_SUCCESS)
     pending.stale_ticks = stamps.global.kernelEnd;
-  add(handle, std::move(pending));
-  event->queue = weak_from_this();
-  return true;
+  add(std::move(pending));
+}
+
+std::optional<Queue::Pending> Queue::take(ze_event_handle_t event) {
+  const auto number = numbers_.extract(event);
+  if (!number) return std::nullopt;
+  return std::move(pending_.extract(number.mapped()).mapped());
 }
 
 void Queue::forget(ze_event_handle_t event) {
   const std::lock_guard lock(mutex_);
-  pending_.erase(event);
+  take(event);
 }
 
-bool Queue::try_finish(ze_event_handle_t event, const Pending& pending) {
+bool Queue::try_finish(const Pending& pending) {
   ze_kernel_timestamp_result_t stamps{};
-  const ze_result_t status = driver.zeEventQueryKernelTimestamp(event, &stamps);
+  const ze_result_t status = driver.zeEventQueryKernelTimestamp(pending.event, &stamps);
   const bool has_stamps = status == ZE_RESULT_SUCCESS;
   if (status == ZE_RESULT_NOT_READY) return false;
   if (has_stamps && pending.stale_ticks == stamps.global.kernelEnd) return false;
@@ -158,18 +140,19 @@ bool Queue::try_finish(ze_event_handle_t event, const Pending& pending) {
 
 bool Queue::has_ended(ze_event_handle_t event) {
   const std::lock_guard lock(mutex_);
-  const auto found = pending_.find(event);
-  if (found == pending_.end()) return true;
-  if (!try_finish(event, found->second)) return false;
-  pending_.erase(found);
+  const auto number = numbers_.find(event);
+  if (number == numbers_.end()) return true;
+  if (!try_finish(pending_.at(number->second))) return false;
+  take(event);
   return true;
 }
 
 bool Queue::settle(ze_event_handle_t event) {
+  if (!context->is_open()) return true;
   const std::lock_guard lock(mutex_);
-  const auto node = pending_.extract(event);
-  if (!node || try_finish(event, node.mapped())) return true;
-  leave_untimed(node.mapped().command);
+  const std::optional<Pending> pending = take(event);
+  if (!pending || try_finish(*pending)) return true;
+  leave_untimed(pending->command);
   return false;
 }
 
@@ -178,77 +161,118 @@ void Queue::make_room(bool records) {
     const std::lock_guard lock(mutex_);
     return trips_.size() >= (records ? kMostRecordingTrips : kMostTrips);
   };
-  if (is_full()) harvest();
   while (is_full()) {
-    if (records && await_trip(kPatienceNs)) continue;
+    harvest(Reach::oldest);
+    if (!is_full()) return;
+    const std::uint64_t seen = homecomings_;
+    if (records && no_room_at_ != seen) {
+      if (comes_within(oldest_trips_end(false), kPatienceNs) || !is_full()) continue;
+      no_room_at_ = seen;
+    }
     throw base::Error("too many counted launches were waiting for the device at once",
                       "count fewer launches with --launches");
   }
 }
 
-void Queue::send(std::unique_ptr<Trip> trip) {
+void Queue::send(std::unique_ptr<Trip> trip, bool is_timed) {
   const std::lock_guard lock(mutex_);
-  trips_.push_back(std::move(trip));
+  trips_.push_back({std::move(trip), last_number_, is_timed});
 }
 
-bool Queue::await_trip(std::uint64_t most_ns) {
-  std::unique_lock lock(mutex_);
-  if (trips_.empty()) return false;
-  const OwnEvent end = trips_.front()->end;
-  lock.unlock();
-  if (driver.zeEventHostSynchronize(end.get(), most_ns) == ZE_RESULT_NOT_READY) return false;
-  harvest();
-  return true;
-}
-
-bool Queue::await_own_event() {
-  std::unique_lock lock(mutex_);
-  const auto found = std::find_if(pending_.begin(), pending_.end(),
-                                  [](const auto& each) { return each.second.own != nullptr; });
-  if (found == pending_.end()) return false;
-  const OwnEvent event = found->second.own;
-  lock.unlock();
-  return driver.zeEventHostSynchronize(event.get(), kPatienceNs) == ZE_RESULT_SUCCESS;
-}
-
-bool Queue::harvest() {
+OwnEvent Queue::oldest_trips_end(bool if_due) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(pending_, [&](const auto& each) { return try_finish(each.first, each.second); });
-  next_harvest_ = 2 * pending_.size();
-  while (!trips_.empty()) {
-    const ze_result_t status = driver.zeEventQueryStatus(trips_.front()->end.get());
-    if (status == ZE_RESULT_NOT_READY) break;
-    trips_.front()->come_home(status == ZE_RESULT_SUCCESS);
-    home_.splice(home_.end(), trips_, trips_.begin());
+  if (trips_.empty()) return nullptr;
+  const SentTrip& oldest = trips_.front();
+  const bool is_due =
+      oldest.is_timed && (pending_.empty() || pending_.begin()->first > oldest.last_command);
+  return is_due || !if_due ? oldest.trip->end : nullptr;
+}
+
+OwnEvent Queue::oldest_own_event() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [number, pending] : pending_) {
+    if (pending.own) return pending.own;
   }
-  while (!home_.empty() && base::now_ns() > home_.front()->home_ns + kLingerNs) home_.pop_front();
+  return nullptr;
+}
+
+bool Queue::harvest(Reach reach) {
+  std::unique_lock lock(mutex_);
+  std::size_t unfinished = 0;
+  for (auto each = pending_.begin(); each != pending_.end();) {
+    const std::uint64_t number = each->first;
+    if (try_finish(each->second)) {
+      numbers_.erase(each->second.event);
+      each = pending_.erase(each);
+    } else if (++unfinished == kMostUnfinished && reach == Reach::oldest) {
+      break;
+    } else if (unfinished % kUnfinishedPerPause == 0) {
+      // An append must not wait for the whole backlog.
+      lock.unlock();
+      std::this_thread::sleep_for(kPause);
+      lock.lock();
+      each = pending_.upper_bound(number);
+    } else {
+      ++each;
+    }
+  }
+  harvest_trips();
   return !pending_.empty() || !trips_.empty();
 }
 
+void Queue::harvest_trips() {
+  for (; !trips_.empty(); trips_.pop_front()) {
+    const ze_result_t status = driver.zeEventQueryStatus(trips_.front().trip->end.get());
+    if (status == ZE_RESULT_NOT_READY) break;
+    trips_.front().trip->come_home(status == ZE_RESULT_SUCCESS);
+    home_.push_back(std::move(trips_.front().trip));
+    ++homecomings_;
+  }
+  while (!home_.empty() && base::now_ns() > home_.front()->home_ns + kLingerNs) home_.pop_front();
+}
+
+// The program can wait for a launch, but not for the copy of its counters.
+void Queue::save_after_wait() {
+  const std::shared_lock waiting(closing_, std::try_to_lock);
+  while (harvest(Reach::oldest) && waiting) {
+    const std::uint64_t seen = homecomings_;
+    const OwnEvent end = oldest_trips_end(true);
+    if (!end || no_counts_at_ == seen) return;
+    if (!comes_within(end, kLongestCopyNs)) no_counts_at_ = seen;
+  }
+}
+
 bool Queue::flush() {
-  const std::lock_guard flushing(flush_mutex_);
+  const std::shared_lock waiting(closing_);
   const auto has_only_ours = [&] {
     const std::lock_guard lock(mutex_);
-    return pending_.empty() && !trips_.empty();
+    return pending_.empty();
   };
-  bool has_more = harvest();
-  while (has_only_ours() && await_trip(kPatienceNs)) has_more = harvest();
+  bool has_more = harvest(Reach::all);
+  for (std::size_t left = kMostTrips; left > 0; --left) {
+    if (!comes_within(oldest_trips_end(!has_only_ours()), kPatienceNs)) break;
+    has_more = harvest(Reach::oldest);
+  }
   return has_more;
 }
 
 void Queue::close() {
-  const std::lock_guard flushing(flush_mutex_);
+  if (!context->is_open()) return;
+  const std::lock_guard alone(closing_);
   const OverheadSpan overhead(kShortestOverheadNs);
-  while (harvest() && (await_trip(kPatienceNs) || await_own_event())) {
+  while (harvest(Reach::oldest) && comes_within(oldest_trips_end(false), kPatienceNs)) {
   }
+  while (const OwnEvent event = oldest_own_event()) {
+    if (!comes_within(event, kPatienceNs) || !has_ended(event.get())) break;
+  }
+  harvest(Reach::all);
   const std::lock_guard lock(mutex_);
-  pending_.clear();
+  for (auto& [number, pending] : std::exchange(pending_, {})) {
+    if (pending.own) abandon(std::move(pending.own));
+  }
+  for (SentTrip& sent : std::exchange(trips_, {})) abandon(std::move(sent.trip));
+  numbers_.clear();
   home_.clear();
-  for (std::unique_ptr<Trip>& trip : std::exchange(trips_, {})) abandon(std::move(trip));
-}
-
-void note_reset_on_device(ze_event_handle_t event) {
-  settle_event(event, false);
 }
 
 void leave_untimed(std::uint64_t command) {
@@ -263,32 +287,16 @@ void leave_untimed(std::uint64_t command) {
 void hook_queues() {
   WG_AFTER(CommandQueueCreate, [](auto& in) {
     if (const std::shared_ptr context = Context::find(*in.phContext))
-      insert_shared(**in.pphCommandQueue, Queue::make(context, *in.phDevice));
+      insert_shared(**in.pphCommandQueue, Queue::make(context, *in.phDevice, **in.pdesc));
   });
   WG_BEFORE(CommandQueueDestroy, [](Call&, auto& in) {
     ze_command_queue_handle_t handle = *in.phCommandQueue;
     if (const auto queue = find_shared<ze_command_queue_handle_t, Queue>(handle)) queue->close();
     HandleTable<ze_command_queue_handle_t, std::shared_ptr<Queue>>::release(handle);
   });
-  WG_BEFORE(EventPoolCreate, [](Call&, auto& in) { return upgrade_pool(*in.pdesc); });
-  WG_AFTER(EventPoolCreate, [](auto& in) {
-    if (((*in.pdesc)->flags & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP) != 0)
-      TimedPools::insert(**in.pphEventPool, std::make_unique<TimedPool>());
-  });
-  WG_BEFORE(EventPoolDestroy, [](Call&, auto& in) {
-    // The program may not have destroyed its events.
-    for (const std::shared_ptr<Queue>& queue : all_queues()) queue->harvest();
-    TimedPools::release(*in.phEventPool);
-  });
-  WG_AFTER(EventCreate, [](auto& in) {
-    if (TimedPools::find(*in.phEventPool) == nullptr) return Events::release(**in.pphEvent);
-    Events::insert(**in.pphEvent, std::make_unique<Event>());
-  });
-  WG_BEFORE(EventHostReset, [](Call&, auto& in) { settle_event(*in.phEvent, true); });
-  WG_BEFORE(EventDestroy, [](Call&, auto& in) {
-    settle_event(*in.phEvent, true);
-    Events::release(*in.phEvent);
-  });
+  // Polling is a way of waiting.
+  for (const char* name : {"EventQueryStatus", "EventQueryKernelTimestamp", "FenceQueryStatus"})
+    hooks_of(name).after = [](void* /*in*/) { Queue::save_all_after_wait(); };
 }
 
 }  // namespace warpglass::agent::level_zero

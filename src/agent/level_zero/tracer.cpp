@@ -10,7 +10,10 @@
 #include <utility>
 #include <vector>
 
+#include "agent/common/counting.h"
+#include "agent/common/device_choice.h"
 #include "agent/common/errno_keeper.h"
+#include "agent/level_zero/queue.h"
 #include "base/text.h"
 
 namespace warpglass::agent::level_zero {
@@ -73,6 +76,7 @@ void leave(void* in, ze_result_t status, void* /*ours*/, void** /*of_call*/) {
   try {
     if (sequel) sequel->finish(*current.call, status == ZE_RESULT_SUCCESS);
     if (traced->hooks.after != nullptr && status == ZE_RESULT_SUCCESS) traced->hooks.after(in);
+    if (current.call->waits() && status != ZE_RESULT_NOT_READY) Queue::save_all_after_wait();
   } catch (const std::exception& error) {
     note_failure(error);
   }
@@ -126,10 +130,14 @@ Pointer find(void* loader, const char* name) {
 }
 
 void start(void* loader) {
+  // The program may change its environment later.
+  wishes();
+  chosen_device();
 #define WG_FIND(name) driver.name = find<decltype(driver.name)>(loader, #name);
   WG_LEVEL_ZERO_FUNCTIONS(WG_FIND)
 #undef WG_FIND
-  for (const auto hook : {hook_appends, hook_contexts, hook_kernels, hook_lists, hook_queues})
+  for (const auto hook :
+       {hook_appends, hook_contexts, hook_events, hook_kernels, hook_lists, hook_queues})
     hook();
   const zel_tracer_desc_t shape{ZEL_STRUCTURE_TYPE_TRACER_DESC, nullptr, &driver};
   zel_tracer_handle_t tracer = nullptr;

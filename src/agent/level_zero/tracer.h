@@ -68,6 +68,7 @@ void leave_thread_untraced();
 
 void hook_appends();
 void hook_contexts();
+void hook_events();
 void hook_kernels();
 void hook_lists();
 void hook_queues();

@@ -76,11 +76,14 @@ void Trip::come_home(bool is_whole) {
   home_ns = base::now_ns();
 }
 
-void abandon(std::unique_ptr<Trip> trip) {
-  static auto& mutex = *new std::mutex;
-  static auto& kept = *new std::vector<std::unique_ptr<Trip>>;
-  const std::lock_guard lock(mutex);
-  kept.push_back(std::move(trip));
+void abandon(std::shared_ptr<const void> in_use) {
+  struct Abandoned {
+    std::mutex mutex;
+    std::vector<std::shared_ptr<const void>> kept;
+  };
+  auto& abandoned = per_process<Abandoned>();
+  const std::lock_guard lock(abandoned.mutex);
+  abandoned.kept.push_back(std::move(in_use));
 }
 
 }  // namespace warpglass::agent::level_zero

@@ -2,6 +2,7 @@
 
 #include "agent/common/buffer_parts.h"
 #include "agent/level_zero/context.h"
+#include "agent/level_zero/device.h"
 
 namespace warpglass::agent::level_zero {
 
@@ -33,7 +34,7 @@ class Trip {
   ze_command_list_handle_t list_ = nullptr;
 };
 
-// Keeps a trip for good, since the device may still write to its memory.
-void abandon(std::unique_ptr<Trip> trip);
+// Keeps a trip or an event for good, since the device may still write to it.
+void abandon(std::shared_ptr<const void> in_use);
 
 }  // namespace warpglass::agent::level_zero

@@ -27,12 +27,4 @@ warpglass_agent(
   twins.cpp
   LINK ${CMAKE_DL_LIBS})
 target_include_directories(warpglass_opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
-
-# It needs tail calls, also in a build without optimisation.
-add_library(warpglass_opencl_preload MODULE preload.cpp)
-target_compile_options(warpglass_opencl_preload PRIVATE -O2 -fno-exceptions -fno-sanitize=all)
-target_link_libraries(warpglass_opencl_preload PRIVATE ${CMAKE_DL_LIBS})
-target_link_options(warpglass_opencl_preload PRIVATE LINKER:--as-needed)
-set_target_properties(warpglass_opencl_preload PROPERTIES LIBRARY_OUTPUT_DIRECTORY
-                      ${WARPGLASS_AGENT_DIR})
-add_dependencies(warpglass_opencl warpglass_opencl_preload)
+warpglass_preload(opencl)

@@ -8,6 +8,7 @@
 #include "agent/common/per_process.h"
 #include "agent/common/recorder.h"
 #include "agent/common/spool.h"
+#include "agent/opencl/objects.h"
 #include "agent/opencl/recorded_launch.h"
 
 namespace warpglass::agent::opencl {
@@ -42,9 +43,8 @@ Outcome record_timing(cl_event event, std::uint64_t command) {
   read(CL_PROFILING_COMMAND_START, timing.start);
   read(CL_PROFILING_COMMAND_END, timing.end);
   write(timing);
-  // Intel's CPU runtime calls a cancelled command complete, but gives it no start.
-  const bool never_started = timing.queued != 0 && timing.start == 0;
-  return state < CL_COMPLETE || never_started ? Outcome::cancelled : Outcome::ran;
+  return state < CL_COMPLETE || never_started(timing.queued, timing.start) ? Outcome::cancelled
+                                                                           : Outcome::ran;
 }
 
 }  // namespace
@@ -58,6 +58,7 @@ struct Backlog::Harvest {
   static Harvest with(Effort effort) {
     // In passing it outpaces the enqueues, so that finished commands never pile up.
     if (effort == Effort::in_passing) return {2 * kEnqueuesPerHarvest, kEnqueuesPerHarvest, false};
+    if (effort == Effort::for_room) return {2 * kEnqueuesPerHarvest, 8, false};
     return {kUnlimited, effort == Effort::after_wait ? 256 : kUnlimited, true};
   }
 
@@ -101,7 +102,7 @@ void Backlog::harvest(Effort effort) {
   if (t_bans > 0) return;
   const HarvestBan ban;  // Releasing an event can run the program's destructor callbacks.
   std::unique_lock lock(harvest_mutex_, std::defer_lock);
-  if (effort != Effort::in_passing) {
+  if (effort >= Effort::after_wait) {
     lock.lock();
   } else if (!lock.try_lock()) {
     return;

@@ -35,6 +35,7 @@ inline constexpr std::uint64_t kShortestHarvestNs = 100'000;
 // How hard a harvest looks. Only the last costs more as unfinished commands pile up.
 enum class Effort {
   in_passing,  // A bounded batch, and none if another thread is at it.
+  for_room,    // The same, but cheap enough for every enqueue.
   after_wait,  // What the program may now know to be finished.
   everything,
 };

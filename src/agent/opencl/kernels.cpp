@@ -120,10 +120,6 @@ cl_int set_execution_info(Call& /*call*/, Kernel::SetValue real, cl_kernel handl
 
 }  // namespace
 
-std::uint32_t KernelIdentity::id() {
-  return record.get([this] { return kernel_id(name, code_hash); });
-}
-
 void Kernel::Setting::assign(SetValue function, cl_uint new_key, std::size_t new_size,
                              const void* value) {
   set_value = function;

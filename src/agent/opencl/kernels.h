@@ -6,21 +6,10 @@
 #include <vector>
 
 #include "agent/common/handle_table.h"
-#include "agent/common/per_process.h"
-#include "agent/common/sampler.h"
+#include "agent/common/kernel_identity.h"
 #include "agent/opencl/driver.h"
 
 namespace warpglass::agent::opencl {
-
-// Shared by all kernel objects with one name and code, since programs often make one per launch.
-struct KernelIdentity {
-  std::string name;
-  std::uint64_t code_hash = 0;
-  CachedId record;
-  LaunchSampler sampler;
-
-  std::uint32_t id();
-};
 
 class Kernel {
  public:

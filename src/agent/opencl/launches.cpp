@@ -6,6 +6,7 @@
 #include "agent/opencl/extensions.h"
 #include "agent/opencl/kernels.h"
 #include "agent/opencl/nvidia.h"
+#include "agent/opencl/objects.h"
 #include "agent/opencl/programs.h"
 #include "agent/opencl/queues.h"
 #include "agent/opencl/recorded_launch.h"
@@ -33,14 +34,9 @@ struct Launch {
   bool has_lanes() const { return std::count(command.lanes.begin(), command.lanes.end(), 0) == 0; }
 };
 
-struct KernelReleaser {
-  void operator()(cl_kernel kernel) const { driver.clReleaseKernel(kernel); }
-};
-using OwnKernel = std::unique_ptr<std::remove_pointer_t<cl_kernel>, KernelReleaser>;
-
 // A kernel object of its own for each launch cannot have stale arguments or race with a thread.
 struct ArmedTwin {
-  OwnKernel kernel;
+  Own<cl_kernel> kernel;
   std::unique_ptr<Readback> readback;  // It has one of these two.
   std::unique_ptr<RecordedLaunch> recorded;
   std::optional<wire::LaunchResources> resources;
@@ -120,7 +116,7 @@ void require_known_arguments(const Kernel& kernel) {
 std::unique_ptr<Readback> reserve_readback(const Twin& twin, const Call& call) {
   auto readback = Readback::reserve(twin.code().layout, twin.id(), call.id());
   if (readback) return readback;
-  Backlog::harvest_all(Effort::in_passing);
+  Backlog::harvest_all(Effort::for_room);
   readback = Readback::reserve(twin.code().layout, twin.id(), call.id());
   if (readback) return readback;
   throw base::Error("too many counted launches were waiting for the device at once",
@@ -181,7 +177,7 @@ ArmedTwin arm_twin(const Call& call, const Launch& launch, const Kernel& kernel,
 cl_int enqueue_twin(const ArmedTwin& twin, const Events& events, const Enqueue& enqueue,
                     cl_event* event) {
   cl_event prepared = twin.prepared();
-  if (prepared == nullptr || (events.count == 0) != (events.wait_list == nullptr)) {
+  if (prepared == nullptr || !events.has_valid_list()) {
     return enqueue(twin.kernel.get(), events.count, events.wait_list, event);
   }
   std::vector<cl_event> awaited(events.wait_list, events.wait_list + events.count);

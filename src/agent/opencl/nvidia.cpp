@@ -6,6 +6,7 @@
 
 #include "agent/opencl/binaries.h"
 #include "agent/opencl/devices.h"
+#include "agent/opencl/objects.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -14,10 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct ProgramReleaser {
-  void operator()(cl_program program) const { driver.clReleaseProgram(program); }
-};
-using OwnProgram = std::unique_ptr<std::remove_pointer_t<cl_program>, ProgramReleaser>;
+using OwnProgram = Own<cl_program>;
 
 // Warnings would go to the program's stderr. It may have left the folder that its relative include
 // paths start from.

@@ -141,7 +141,10 @@ Queue::Queue(cl_command_queue handle)
                      CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {}
 
 std::uint32_t Queue::id() {
-  return id_.get([this] {
+  struct Naming {
+    std::mutex mutex;
+  };
+  return id_.get_once(per_process<Naming>().mutex, [this] {
     const std::uint32_t fresh = new_small_id();
     const std::uint32_t device = device_id(device_);
     return device != 0 && write(wire::QueueRecord{fresh, device, out_of_order_}) ? fresh : 0;

@@ -60,6 +60,7 @@ struct Events {
   const cl_event* wait_list;
   cl_event* event;
 
+  bool has_valid_list() const { return (count == 0) == (wait_list == nullptr); }
   // Some drivers store an event, alive or not, even when the call fails.
   void hand_over_after_failure(cl_event stored) const {
     if (event != nullptr && stored != nullptr) *event = stored;

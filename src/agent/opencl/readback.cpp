@@ -7,6 +7,7 @@
 
 #include "agent/common/per_process.h"
 #include "agent/common/recorder.h"
+#include "agent/opencl/objects.h"
 
 namespace warpglass::agent::opencl {
 namespace {
@@ -77,9 +78,7 @@ cl_int Readback::start(cl_command_queue queue, cl_event launch) {
 }
 
 bool Readback::finish() {
-  const cl_int status =
-      query<cl_int>(driver.clGetEventInfo, read_, CL_EVENT_COMMAND_EXECUTION_STATUS)
-          .value_or(CL_QUEUED);
+  const cl_int status = execution_status(read_).value_or(CL_QUEUED);
   was_read_ = status == CL_COMPLETE;
   if (was_read_ && !discarded_) record_counts(call_, twin_, layout_, words_);
   return status <= CL_COMPLETE;

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "agent/opencl/backlog.h"
-#include "agent/opencl/twins.h"
+#include "agent/opencl/objects.h"
 
 namespace warpglass::agent::opencl {
 namespace {
@@ -16,10 +16,7 @@ namespace {
 // The read behind a launch takes this much of its records, before we know how many there are.
 constexpr std::size_t kFirstRecordBytes = std::size_t{256} << 10;
 
-struct EventReleaser {
-  void operator()(cl_event event) const { driver.clReleaseEvent(event); }
-};
-using OwnEvent = std::unique_ptr<std::remove_pointer_t<cl_event>, EventReleaser>;
+using OwnEvent = Own<cl_event>;
 
 struct Registry {
   std::mutex mutex;
@@ -44,17 +41,14 @@ bool runs_on_host(cl_device_id device) {
 }
 
 cl_int state_of(const OwnEvent& event) {
-  if (!event) return CL_COMPLETE;
-  return query<cl_int>(driver.clGetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS)
-      .value_or(CL_INVALID_EVENT);
+  return event ? execution_status(event.get()).value_or(CL_INVALID_EVENT) : CL_COMPLETE;
 }
 
-// Intel's CPU runtime calls a cancelled command complete, but gives it no start.
-bool never_started(const OwnEvent& event) {
+bool was_cancelled(const OwnEvent& event) {
   const auto time = [&](cl_profiling_info name) {
     return query<cl_ulong>(driver.clGetEventProfilingInfo, event.get(), name).value_or(0);
   };
-  return time(CL_PROFILING_COMMAND_QUEUED) != 0 && time(CL_PROFILING_COMMAND_START) == 0;
+  return never_started(time(CL_PROFILING_COMMAND_QUEUED), time(CL_PROFILING_COMMAND_START));
 }
 
 // `last` is the event to wait for, if any, and then that of the fill.
@@ -185,7 +179,7 @@ class RecordedLaunch::Commands : public Trip {
     if (launch_state > CL_COMPLETE || state_of(prepared) > CL_COMPLETE) return Stage::running;
     const cl_int read_state = state_of(read);
     if (read_state > CL_COMPLETE) return Stage::coming_home;
-    const bool ran = read && launch_state == CL_COMPLETE && !never_started(launch);
+    const bool ran = read && launch_state == CL_COMPLETE && !was_cancelled(launch);
     if (!ran || read_state != CL_COMPLETE) return Stage::lost;
     const std::size_t used = used_end(parts.front(), buffer->host());
     if (used <= read_bytes) return Stage::home;

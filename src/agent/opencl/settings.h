@@ -2,19 +2,16 @@
 
 #include <optional>
 
-#include "agent/common/collector_client.h"
-#include "agent/common/sampler.h"
+#include "agent/common/counting.h"
 #include "base/environment.h"
 #include "wire/capture.h"
 
 namespace warpglass::agent::opencl {
 
-struct Settings {
-  std::optional<CollectorClient> collector = CollectorClient::from_environment();
+struct Settings : CountingWishes {
   std::optional<CollectorClient> capturer =
       CollectorClient::from_environment(wire::kCaptureSocketVariable);
   std::string capture_folder = base::environment(wire::kCaptureDirVariable).value_or("");
-  wire::LaunchSelection launches = launch_selection_from_environment();
 
   bool counting() const { return collector.has_value(); }
   bool capturing() const { return capturer.has_value(); }

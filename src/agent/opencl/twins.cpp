@@ -5,6 +5,7 @@
 #include "agent/common/per_process.h"
 #include "agent/opencl/devices.h"
 #include "agent/opencl/nvidia.h"
+#include "agent/opencl/objects.h"
 #include "agent/opencl/recorded_launch.h"
 #include "agent/opencl/settings.h"
 #include "base/environment.h"
@@ -189,12 +190,6 @@ cl_uint twin_references(cl_context context) {
   };
   return (programs > 0 && holds(context, make_program, driver.clReleaseProgram) ? programs : 0) +
          (buffers > 0 && holds(context, make_buffer, driver.clReleaseMemObject) ? buffers : 0);
-}
-
-void check(cl_int status, const char* action) {
-  if (status == CL_SUCCESS) return;
-  throw base::Error(std::string("the driver refused to ") + action + " (error " +
-                    std::to_string(status) + ")");
 }
 
 }  // namespace warpglass::agent::opencl

@@ -85,7 +85,4 @@ wire::OpenClProgram describe_program(const Recipe& recipe, cl_device_id device);
 // How much of the context's reference count is due to twins.
 cl_uint twin_references(cl_context context);
 
-// Throws base::Error unless `status` is success. `action` follows "the driver refused to".
-void check(cl_int status, const char* action);
-
 }  // namespace warpglass::agent::opencl

@@ -1,18 +1,31 @@
 // A Level Zero driver that runs modules on Intel's OpenCL runtime for CPUs. It opens the library in
 // TEST_RUNTIME itself, so that no OpenCL layer sees it. Each queue is a thread.
 //
-// TEST_LOSE_AT=N loses the device at its Nth launch. With TEST_REFUSE_TWINS, it builds one module.
+// Without TEST_RUNTIME it compiles nothing, and each lane of any kernel adds 1 to its own int in
+// the first argument. These variables make it misbehave:
+//
+//   TEST_CLOCK         offset, drift, wrap or unreadable; zero or backwards for every other command
+//   TEST_LAUNCH_US     the least time that a launch takes
+//   TEST_LOSE_AT       the launch at which it loses the device
+//   TEST_QUIET_LOSS    if set, only a wait tells of that loss
+//   TEST_REFUSE_TWINS  if set, it builds one module
+//   TEST_TALLY         if set, zeEventHostSignal prints what its thread has asked of events so far
+//   TEST_TOGETHER      no launch ends before this many have begun
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <elf.h>
 #include <level_zero/ze_ddi.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <chrono>
+#include <condition_variable>
+#include <cstdio>
 #include <cstring>
+#include <deque>
 #include <functional>
-#include <future>
 #include <map>
 #include <mutex>
 #include <string>
@@ -27,7 +40,20 @@ constexpr std::uint64_t kTickNs = 50;
 
 using Work = std::function<void()>;
 
+std::string setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 struct Runtime {
+  const std::string clock = setting("TEST_CLOCK");
+  const std::uint32_t kernel_clock_bits = clock == "wrap" ? 22 : 32;
+  const std::chrono::microseconds launch_time{std::atoi(setting("TEST_LAUNCH_US").c_str())};
+  const int lose_at = std::atoi(setting("TEST_LOSE_AT").c_str());
+  const bool loses_quietly = !setting("TEST_QUIET_LOSS").empty();
+  const int together = std::atoi(setting("TEST_TOGETHER").c_str());
+  const pid_t pid = getpid();
+
   cl_icd_dispatch* cl = nullptr;
   cl_device_id device = nullptr;
   cl_context context = nullptr;
@@ -38,8 +64,12 @@ struct Runtime {
   std::atomic<int> objects{0};
   std::atomic<int> modules{0};
   std::atomic<int> launches{0};
+  std::atomic<int> stamps{0};
   std::atomic<bool> is_lost{false};
 };
+
+thread_local long t_queries = 0;
+thread_local long t_waits = 0;
 
 Runtime& g = *new Runtime;
 
@@ -58,19 +88,80 @@ struct _ze_event_pool_handle_t : Object {
 
 struct _ze_event_handle_t : Object {
   bool has_timestamps = false;
-  std::atomic<bool> is_signalled{false};
   ze_kernel_timestamp_data_t ticks{};
+
+  ze_result_t set(bool signalled) {
+    const std::lock_guard lock(mutex_);
+    is_signalled_ = signalled;
+    changed_.notify_all();
+    return kOk;
+  }
+
+  ze_result_t await(std::uint64_t most_ns) {
+    if (getpid() != g.pid) std::abort();  // A forked child has no device.
+    const auto start = std::chrono::steady_clock::now();
+    for (std::unique_lock lock(mutex_); !is_signalled_;) {
+      if (g.is_lost) return ZE_RESULT_ERROR_DEVICE_LOST;
+      const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+      if (static_cast<std::uint64_t>(waited.count()) >= most_ns) return ZE_RESULT_NOT_READY;
+      changed_.wait_for(lock, std::chrono::milliseconds(5));
+    }
+    return kOk;
+  }
+
+ private:
+  // ThreadSanitizer sees a mutex even here, where it would not see an atomic.
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool is_signalled_ = false;
 };
 
+struct _ze_fence_handle_t : _ze_event_handle_t {};
+
 struct _ze_command_queue_handle_t : Object {
-  std::shared_future<void> last = std::async([] {}).share();
+  bool is_synchronous = false;
+
+  ~_ze_command_queue_handle_t() override {
+    if (!worker_.joinable()) return;
+    push({nullptr});
+    worker_.join();
+  }
 
   void run(const std::vector<Work>& works) {
-    last = std::async(std::launch::async, [before = last, works]() mutable {
-             std::exchange(before, {}).wait();
-             for (const Work& work : works) work();
-           }).share();
+    push(works);
+    if (is_synchronous) finish();
   }
+
+  void finish() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return waiting_.empty(); });
+  }
+
+ private:
+  void push(const std::vector<Work>& works) {
+    const std::lock_guard lock(mutex_);
+    waiting_.insert(waiting_.end(), works.begin(), works.end());
+    if (!worker_.joinable()) worker_ = std::thread([this] { work_until_null(); });
+    changed_.notify_all();
+  }
+
+  void work_until_null() {
+    for (std::unique_lock lock(mutex_);;) {
+      changed_.wait(lock, [this] { return !waiting_.empty(); });
+      const Work& work = waiting_.front();
+      if (!work) return;
+      lock.unlock();
+      work();
+      lock.lock();
+      waiting_.pop_front();
+      if (waiting_.empty()) changed_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Work> waiting_;
+  std::thread worker_;
 };
 
 struct _ze_command_list_handle_t : _ze_command_queue_handle_t {
@@ -81,6 +172,7 @@ struct _ze_command_list_handle_t : _ze_command_queue_handle_t {
 
 struct _ze_module_handle_t : Object {
   cl_program program = nullptr;
+  std::string code;
 };
 
 struct _ze_kernel_handle_t : Object {
@@ -95,11 +187,21 @@ struct _ze_kernel_handle_t : Object {
 
 namespace {
 
-// A kernel's timestamps have 32 bits. They wrap during the first command that is timed.
+// A kernel's timestamps have fewer bits. They wrap during the first command that is timed.
 std::uint64_t ticks() {
   static const auto start = std::chrono::steady_clock::now();
-  return (std::uint64_t{5} << 32) - 200 +
-         (std::chrono::steady_clock::now() - start) / std::chrono::nanoseconds(kTickNs);
+  const auto passed =
+      (std::chrono::steady_clock::now() - start) / std::chrono::nanoseconds(kTickNs);
+  return (std::uint64_t{5} << 32) - 200 + passed - (g.clock == "drift" ? passed / 100 : 0);
+}
+
+ze_kernel_timestamp_data_t stamps_of(std::uint64_t start, std::uint64_t end) {
+  const bool is_other = ++g.stamps % 2 == 0;
+  if (is_other && g.clock == "zero") return {};
+  if (is_other && g.clock == "backwards") end = start - 1000;
+  const std::uint64_t offset = g.clock == "offset" ? 60'000'000'000 / kTickNs : 0;
+  const std::uint64_t valid = (std::uint64_t{1} << g.kernel_clock_bits) - 1;
+  return {(start + offset) & valid, (end + offset) & valid};
 }
 
 template <typename Made>
@@ -108,7 +210,7 @@ Made& make(Made** handle) {
 }
 
 constexpr auto kDestroy = [](auto* handle) {
-  delete handle;
+  if (getpid() == g.pid) delete handle;
   return kOk;
 };
 
@@ -119,7 +221,7 @@ constexpr auto kListOne = [](std::uint32_t* count, auto** handles) {
 };
 
 ze_result_t start(ze_init_flags_t /*flags*/) {
-  if (g.queue != nullptr) return kOk;
+  if (g.queue != nullptr || setting("TEST_RUNTIME").empty()) return kOk;
   void* library = dlopen(std::getenv("TEST_RUNTIME"), RTLD_NOW);
   if (library == nullptr) return ZE_RESULT_ERROR_UNINITIALIZED;
   cl_platform_id platform = nullptr;
@@ -141,8 +243,8 @@ ze_memory_type_t type_of(const void* pointer) {
 }
 
 ze_result_t allocate(std::size_t bytes, ze_memory_type_t type, void** pointer) {
-  *pointer =
-      g.cl->clSVMAlloc(g.context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, bytes, 128);
+  constexpr cl_svm_mem_flags kFlags = CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER;
+  *pointer = g.cl != nullptr ? g.cl->clSVMAlloc(g.context, kFlags, bytes, 128) : std::malloc(bytes);
   if (*pointer == nullptr) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
   std::memset(*pointer, 0xab, std::min<std::size_t>(bytes, 1 << 20));
   ++g.objects;
@@ -151,15 +253,10 @@ ze_result_t allocate(std::size_t bytes, ze_memory_type_t type, void** pointer) {
   return kOk;
 }
 
-ze_result_t await(ze_event_handle_t event, std::uint64_t most_ns) {
-  const auto start = std::chrono::steady_clock::now();
-  while (!event->is_signalled) {
-    if (g.is_lost) return ZE_RESULT_ERROR_DEVICE_LOST;
-    const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
-    if (static_cast<std::uint64_t>(waited.count()) >= most_ns) return ZE_RESULT_NOT_READY;
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
-  }
-  return kOk;
+ze_result_t query(ze_event_handle_t event) {
+  ++t_queries;
+  const ze_result_t status = event->await(0);
+  return status != kOk && g.loses_quietly ? ZE_RESULT_NOT_READY : status;
 }
 
 ze_result_t append(ze_command_list_handle_t list, const Work& body,
@@ -167,21 +264,19 @@ ze_result_t append(ze_command_list_handle_t list, const Work& body,
                    ze_event_handle_t* waits = nullptr) {
   if (list->is_closed) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   const Work work = [body, signal, awaited = std::vector(waits, waits + count)] {
-    for (ze_event_handle_t event : awaited) await(event, UINT64_MAX);
+    for (ze_event_handle_t event : awaited) event->await(UINT64_MAX);
     const bool is_timed = signal != nullptr && signal->has_timestamps;
     const std::uint64_t start = is_timed ? ticks() : 0;
     if (!g.is_lost) body();
     if (signal == nullptr || g.is_lost) return;
-    if (is_timed) signal->ticks = {start & UINT32_MAX, ticks() & UINT32_MAX};
-    signal->is_signalled = true;
+    if (is_timed) signal->ticks = stamps_of(start, ticks());
+    signal->set(true);
   };
   list->is_immediate ? list->run({work}) : list->works.push_back(work);
   return kOk;
 }
 
-void run_kernel(const _ze_kernel_handle_t::Settings& settings, const ze_group_count_t& groups) {
-  const char* lose_at = std::getenv("TEST_LOSE_AT");
-  if (lose_at != nullptr && ++g.launches == std::atoi(lose_at)) g.is_lost = true;
+void run_on_runtime(const _ze_kernel_handle_t::Settings& settings, const ze_group_count_t& groups) {
   cl_kernel kernel = g.cl->clCreateKernel(settings.program, settings.name.c_str(), nullptr);
   for (cl_uint i = 0; i < settings.arguments.size(); ++i) {
     const auto& [size, bytes] = settings.arguments[i];
@@ -198,6 +293,16 @@ void run_kernel(const _ze_kernel_handle_t::Settings& settings, const ze_group_co
     g.is_lost = true;
   g.cl->clFinish(g.queue);
   g.cl->clReleaseKernel(kernel);
+}
+
+void run_kernel(const _ze_kernel_handle_t::Settings& settings, const ze_group_count_t& groups) {
+  if (++g.launches == g.lose_at) g.is_lost = true;
+  while (g.launches < g.together) std::this_thread::sleep_for(std::chrono::microseconds(50));
+  std::this_thread::sleep_for(g.launch_time);
+  if (g.cl != nullptr) return run_on_runtime(settings, groups);
+  int* data = nullptr;
+  std::memcpy(static_cast<void*>(&data), settings.arguments.at(0).second.data(), sizeof data);
+  for (std::size_t lane = 0; lane < settings.group[0] * groups.groupCountX; ++lane) ++data[lane];
 }
 
 // It cannot run a zebin's machine code, so it takes the SPIR-V beside that, by the section's type.
@@ -222,6 +327,7 @@ ze_result_t build(ze_context_handle_t /*context*/, ze_device_handle_t /*device*/
   if (given->format == ZE_MODULE_FORMAT_NATIVE) code = spirv_in(code);
   if (!code.starts_with("\x03\x02\x23\x07")) return kFailure;
   if (++g.modules > 1 && std::getenv("TEST_REFUSE_TWINS") != nullptr) return kFailure;
+  if (g.cl == nullptr) return make(module).code = code, kOk;
   cl_program program = g.cl->clCreateProgramWithIL(g.context, code.data(), code.size(), nullptr);
   for (std::uint32_t i = 0; given->pConstants != nullptr && i < given->pConstants->numConstants;
        ++i) {
@@ -254,7 +360,7 @@ void fill(ze_device_dditable_t* table) {
                    .numSlices = 1,
                    .timerResolution = is_new ? 1'000'000'000 / kTickNs : kTickNs,
                    .timestampValidBits = 36,
-                   .kernelTimestampValidBits = 32};
+                   .kernelTimestampValidBits = g.kernel_clock_bits};
     std::strcpy(properties->name, "Test device");
     return kOk;
   };
@@ -263,6 +369,7 @@ void fill(ze_device_dditable_t* table) {
     return kOk;
   };
   table->pfnGetGlobalTimestamps = [](auto, std::uint64_t* host, std::uint64_t* device) {
+    if (g.clock == "unreadable") return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
     *host = 0;
     *device = ticks();
     return kOk;
@@ -280,25 +387,29 @@ void fill(ze_context_dditable_t* table) {
 }
 
 void fill(ze_command_queue_dditable_t* table) {
-  table->pfnCreate = [](auto, auto, auto, auto* queue) { return make(queue), kOk; };
+  table->pfnCreate = [](auto, auto, auto* shape, auto* queue) {
+    return make(queue).is_synchronous = shape->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS, kOk;
+  };
   table->pfnDestroy = kDestroy;
-  table->pfnExecuteCommandLists = [](auto* queue, std::uint32_t count, auto* lists, auto) {
+  table->pfnExecuteCommandLists = [](auto* queue, std::uint32_t count, auto* lists, auto* fence) {
     for (std::uint32_t i = 0; i < count; ++i) {
       if (!lists[i]->is_closed) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
       queue->run(lists[i]->works);
     }
+    if (fence != nullptr) queue->run({[fence] { fence->set(true); }});
     return kOk;
   };
   table->pfnSynchronize = [](auto* queue, auto) {
-    queue->last.wait();
+    queue->finish();
     return g.is_lost ? ZE_RESULT_ERROR_DEVICE_LOST : kOk;
   };
 }
 
 void fill(ze_command_list_dditable_t* table) {
   table->pfnCreate = [](auto, auto, auto, auto* list) { return make(list), kOk; };
-  table->pfnCreateImmediate = [](auto, auto, auto, auto* list) {
-    return make(list).is_immediate = true, kOk;
+  table->pfnCreateImmediate = [](auto, auto, auto* shape, auto* list) {
+    make(list).is_synchronous = shape->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
+    return (*list)->is_immediate = true, kOk;
   };
   table->pfnDestroy = kDestroy;
   table->pfnClose = [](auto* list) { return list->is_closed = true, kOk; };
@@ -312,7 +423,11 @@ void fill(ze_command_list_dditable_t* table) {
         list, [] {}, nullptr, waits...);
   };
   table->pfnAppendEventReset = [](auto* list, auto* event) {
-    return append(list, [event] { event->is_signalled = false; });
+    return append(list, [event] { event->set(false); });
+  };
+  table->pfnAppendWriteGlobalTimestamp = [](auto* list, std::uint64_t* to, auto... events) {
+    return append(
+        list, [to] { std::atomic_ref<std::uint64_t>(*to).store(ticks()); }, events...);
   };
   table->pfnAppendQueryKernelTimestamps = [](auto* list, std::uint32_t /*one*/, auto* events,
                                              void* to, auto, auto... order) {
@@ -326,12 +441,14 @@ void fill(ze_command_list_dditable_t* table) {
   };
   table->pfnAppendMemoryFill = [](auto* list, void* to, const void* given, std::size_t size,
                                   std::size_t bytes, auto... events) {
+    if (!std::has_single_bit(size) || size > bytes) return ZE_RESULT_ERROR_INVALID_SIZE;
     const auto work = [=, pattern = std::string(static_cast<const char*>(given), size)] {
       for (std::size_t i = 0; i < bytes; ++i) static_cast<char*>(to)[i] = pattern[i % size];
     };
     return append(list, work, events...);
   };
   table->pfnAppendLaunchKernel = [](auto* list, auto* kernel, auto* groups, auto... events) {
+    if (kernel->settings.group[0] > 1024) return ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION;
     return append(list, std::bind_front(run_kernel, kernel->settings, *groups), events...);
   };
   table->pfnAppendLaunchKernelIndirect = [](auto* list, auto* kernel, auto* groups,
@@ -354,20 +471,36 @@ void fill(ze_event_dditable_t* table) {
            kOk;
   };
   table->pfnDestroy = kDestroy;
-  table->pfnHostSignal = [](auto* event) { return event->is_signalled = true, kOk; };
-  table->pfnHostReset = [](auto* event) { return event->is_signalled = false, kOk; };
-  table->pfnHostSynchronize = await;
-  table->pfnQueryStatus = [](auto* event) { return await(event, 0); };
+  table->pfnHostSignal = [](auto* event) {
+    if (!setting("TEST_TALLY").empty())
+      std::printf("{\"queries\": %ld, \"waits\": %ld}\n", t_queries, t_waits);
+    return event->set(true);
+  };
+  table->pfnHostReset = [](auto* event) { return event->set(false); };
+  table->pfnHostSynchronize = [](auto* event, std::uint64_t most_ns) {
+    return ++t_waits, event->await(most_ns);
+  };
+  table->pfnQueryStatus = query;
   table->pfnQueryKernelTimestamp = [](auto* event, ze_kernel_timestamp_result_t* result) {
     const ze_result_t status =
-        event->has_timestamps ? await(event, 0) : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+        event->has_timestamps ? query(event) : ZE_RESULT_ERROR_INVALID_ARGUMENT;
     if (status == kOk) *result = {event->ticks, event->ticks};
     return status;
   };
 }
 
+void fill(ze_fence_dditable_t* table) {
+  table->pfnCreate = [](auto, auto, auto* fence) { return make(fence), kOk; };
+  table->pfnHostSynchronize = [](auto* fence, auto most_ns) { return fence->await(most_ns); };
+  table->pfnQueryStatus = [](auto* fence) { return fence->await(0); };
+}
+
 void fill(ze_module_dditable_t* table) {
   table->pfnCreate = build;
+  table->pfnGetNativeBinary = [](auto* module, std::size_t* size, std::uint8_t* to) {
+    if (to != nullptr) module->code.copy(reinterpret_cast<char*>(to), *size);
+    return *size = module->code.size(), kOk;
+  };
   table->pfnDestroy = kDestroy;
 }
 
@@ -377,6 +510,16 @@ void fill(ze_kernel_dditable_t* table) {
     return kOk;
   };
   table->pfnDestroy = kDestroy;
+  // It tells what has been set, which a twin's settings must not change.
+  table->pfnGetProperties = [](auto* kernel, ze_kernel_properties_t* properties) {
+    properties->numKernelArgs = kernel->settings.arguments.size();
+    properties->maxSubgroupSize = kernel->settings.group[0];
+    return kOk;
+  };
+  table->pfnGetName = [](auto* kernel, std::size_t* size, char* to) {
+    if (to != nullptr) std::strcpy(to, kernel->settings.name.c_str());
+    return *size = kernel->settings.name.size() + 1, kOk;
+  };
   table->pfnSetGroupSize = [](auto* kernel, auto... sides) {
     return kernel->settings.group = {sides...}, kOk;
   };
@@ -405,7 +548,7 @@ void fill(ze_mem_dditable_t* table) {
   table->pfnFree = [](auto, void* pointer) {
     const std::lock_guard lock(g.mutex);
     g.objects -= static_cast<int>(g.memory.erase(static_cast<char*>(pointer)));
-    g.cl->clSVMFree(g.context, pointer);
+    g.cl != nullptr ? g.cl->clSVMFree(g.context, pointer) : std::free(pointer);
     return kOk;
   };
   table->pfnGetAllocProperties = [](auto, const void* pointer, auto* properties, auto) {

@@ -78,12 +78,12 @@ std::unique_ptr<Snapshot> prepare(const LaunchToCapture& launch,
   const std::uint64_t id = save_program(launch.kernel, *build->recipe, launch.queue.device());
   if (id == 0) return nullptr;
   require_valid(*build->recipe);
-  if ((launch.events.count == 0) != (launch.events.wait_list == nullptr)) {
+  if (!launch.events.has_valid_list()) {
     throw base::Error("its wait list is not valid");
   }
   wire::CapturedLaunch described = describe(launch, id);
   std::vector<MemorySource> sources = describe_arguments(launch.kernel, launch.queue, described);
-  Backlog::harvest_all(Effort::in_passing);  // Frees what earlier captures hold.
+  Backlog::harvest_all(Effort::for_room);  // Frees what earlier captures hold.
   return std::make_unique<Snapshot>(launch.handle, launch.queue.context(), launch.events,
                                     std::move(described), std::move(sources));
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "agent/opencl/objects.h"
 #include "agent/opencl/settings.h"
-#include "agent/opencl/twins.h"
 
 namespace warpglass::agent::opencl {
 namespace {
@@ -19,8 +19,7 @@ struct Waiting {
 };
 
 bool has_ended(cl_event event) {
-  return query<cl_int>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS)
-             .value_or(CL_QUEUED) <= CL_COMPLETE;
+  return execution_status(event).value_or(CL_QUEUED) <= CL_COMPLETE;
 }
 
 }  // namespace
@@ -108,10 +107,9 @@ bool Snapshot::finish() {
   const cl_ulong start = time(CL_PROFILING_COMMAND_START);
   const cl_ulong end = time(CL_PROFILING_COMMAND_END);
   if (start != 0 && end >= start) file_->header().time_ns = end - start;
-  // Intel's CPU runtime calls a cancelled command complete, but gives it no start.
-  const bool never_started = start == 0 && time(CL_PROFILING_COMMAND_QUEUED) != 0;
   // A launch that failed on the device is worth keeping; one that was cancelled has no inputs.
-  if (event_->state() == CL_COMPLETE && never_started) discard();
+  if (event_->state() == CL_COMPLETE && never_started(time(CL_PROFILING_COMMAND_QUEUED), start))
+    discard();
   if (event_->state() < CL_COMPLETE) file_->header().has_after = 0;
   return true;
 }

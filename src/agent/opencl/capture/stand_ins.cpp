@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/opencl/objects.h"
 #include "agent/opencl/settings.h"
 
 namespace warpglass::agent::opencl {
@@ -27,9 +28,7 @@ void LaunchEvent::settle() {
 
 cl_int LaunchEvent::state() const {
   const std::shared_ptr<_cl_event> live = event();
-  if (!live) return state_;
-  return query<cl_int>(driver.clGetEventInfo, live.get(), CL_EVENT_COMMAND_EXECUTION_STATUS)
-      .value_or(CL_QUEUED);
+  return live ? execution_status(live.get()).value_or(CL_QUEUED) : state_;
 }
 
 cl_int LaunchEvent::answer_time(cl_profiling_info name, std::size_t room, void* value,
