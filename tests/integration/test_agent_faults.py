@@ -13,6 +13,11 @@ from agent_support import (
     timeline,
 )
 from fault_checks import ProcessFaults, launches_by, profile_under_tsan
+from report_checks import (
+    HOSTILE_NAMES,
+    assert_hostile_names_stay_text,
+    assert_overlap_is_counted_once_and_drawn_apart,
+)
 
 
 class TestProcess(ProcessFaults):
@@ -82,6 +87,14 @@ def test_a_backlog_costs_no_more_for_each_enqueue(warpglass, order):
     assert tally(profile)["status_queries"] <= 3 * 50_000
 
 
+@pytest.mark.parametrize("order", ["in-order", "out-of-order"])
+def test_a_backlog_that_empties_the_pool_costs_no_more_for_each_enqueue(warpglass, order):
+    env = mock(tally="1", il="SPIR-V_1.2")
+    profile = warpglass.profile(FAULTS, "gated", order, 25_000, env=env, options=COUNT_ALL)
+    assert tally(profile)["originals"] > 1000
+    assert tally(profile)["status_queries"] <= 15 * 25_000
+
+
 def test_launches_run_unmodified_once_the_pool_is_empty(warpglass):
     profile = warpglass.profile(FAULTS, "gated", "in-order", 25_000, options=COUNT_ALL)
     counted = profile.kernel("bump")["instrumented_launches"]
@@ -125,6 +138,25 @@ def test_a_clock_that_gives_zero_is_flagged(warpglass):
     profile = warpglass.profile(FAULTS, "launches", 10, env=mock(clock="zero"), options=TRACE)
     assert profile.report["commands"]["absurd"] == 11
     assert profile.kernel("bump")["time_ns"] is None
+
+
+def test_absurd_times_stay_out_of_the_totals(warpglass):
+    profile = warpglass.profile(FAULTS, "launches", 10, 100, env=mock(clock="late"), options=TRACE)
+    assert profile.report["commands"]["absurd"] == 5
+    assert "absurd_times" in {notice["code"] for notice in profile.report["notices"]}
+    assert profile.kernel("bump")["untimed_launches"] == 5
+    # The last command reads the buffer.
+    assert profile.report["devices"][0]["busy_ns"] == 6 * 20_000
+
+
+def test_launches_that_overlap(warpglass):
+    profile = warpglass.profile(FAULTS, "gated", "out-of-order", 200, env=mock(), options=TRACE)
+    assert_overlap_is_counted_once_and_drawn_apart(warpglass, profile)
+
+
+def test_hostile_names(warpglass):
+    profile = warpglass.profile(FAULTS, "named", *HOSTILE_NAMES, env=mock())
+    assert_hostile_names_stay_text(warpglass, profile)
 
 
 def test_resident_memory_stays_flat(warpglass):

@@ -224,6 +224,15 @@ void chain(const Words& /*words*/) {
   bumper.print_launches();
 }
 
+// named NAME...: for a driver that has a kernel of any name.
+void named(const Words& words) {
+  const Session session;
+  cl_program program = Session::built(session.from_source(kBumpSource));
+  for (const std::string& name : words)
+    launch(session.queue, Session::kernel_on(program, name.c_str(), session.zeros()));
+  MUST(clFinish(session.queue));
+}
+
 long peak_resident_kib() {
   std::ifstream status("/proc/self/status");
   std::string word;
@@ -260,8 +269,8 @@ std::unique_ptr<Device> open_device() {
 }
 
 Scenarios own_scenarios() {
-  return {{"abandon", abandon}, {"cancel", cancel},   {"chain", chain},
-          {"churn", churn},     {"end", end},         {"exit-in-handler", exit_in_handler},
-          {"gated", gated},     {"inherit", inherit}, {"overtake", overtake},
-          {"relay", relay},     {"threads", threads}};
+  return {{"abandon", abandon},   {"cancel", cancel},   {"chain", chain},
+          {"churn", churn},       {"end", end},         {"exit-in-handler", exit_in_handler},
+          {"gated", gated},       {"inherit", inherit}, {"named", named},
+          {"overtake", overtake}, {"relay", relay},     {"threads", threads}};
 }

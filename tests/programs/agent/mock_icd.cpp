@@ -1,7 +1,7 @@
 // An OpenCL driver that runs nothing. It has no threads and no locks, so it survives a fork and
 // hides no race from ThreadSanitizer. These variables make it misbehave:
 //
-//   MOCK_CLOCK   offset, drift, wrap or zero
+//   MOCK_CLOCK   offset, drift, wrap or zero; or late, for an hour more in every other command
 //   MOCK_IL      the value of CL_DEVICE_IL_VERSION; without it the device takes no SPIR-V
 //   MOCK_REFUSE  load, build, launch or read: the step that fails for a program made from SPIR-V
 //   MOCK_TALLY   if set, the first thread prints what it was asked to do, at exit
@@ -19,6 +19,7 @@ namespace {
 using warpglass::base::now_ns;
 
 constexpr std::uint64_t kCommandNs = 20'000;
+constexpr std::uint64_t kHourNs = 3'600'000'000'000;
 constexpr std::uint64_t kNsBeforeWrap = 100'000'000;
 
 const std::uint64_t g_start_ns = now_ns();
@@ -32,6 +33,7 @@ struct Tally {
   long status_queries;
 };
 thread_local Tally t_tally{};
+thread_local long t_commands = 0;
 
 cl_icd_dispatch make_table();
 const cl_icd_dispatch g_table = make_table();
@@ -42,8 +44,10 @@ struct Object {
   std::atomic<int> references{1};
   Object* parent = nullptr;  // A kernel's program or an event's queue; not owned.
   bool from_il = false;
+  std::string name;
   cl_bitfield flags = 0;
   std::uint64_t queued_ns = 0;
+  std::uint64_t claimed_ns = kCommandNs;
   const Object* gate = nullptr;  // The user event that a command waits for.
   std::atomic<bool> closed{false};
 };
@@ -78,7 +82,7 @@ struct Reply {
 };
 
 std::uint64_t device_time(std::uint64_t host_ns) {
-  if (g_clock == "offset") return host_ns + 3'600'000'000'000;
+  if (g_clock == "offset") return host_ns + kHourNs;
   if (g_clock == "drift") return host_ns - host_ns / 1000;
   if (g_clock == "wrap") return (host_ns - g_start_ns - kNsBeforeWrap) & UINT32_MAX;
   return g_clock == "zero" ? 0 : host_ns;
@@ -138,7 +142,7 @@ cl_int object_info(auto handle, cl_uint name, size_t room, void* value, size_t* 
     case CL_QUEUE_PROPERTIES:
       return reply.of(asked.flags);
     case CL_KERNEL_FUNCTION_NAME:
-      return reply.text("bump");
+      return reply.text(asked.name.c_str());
     case CL_KERNEL_NUM_ARGS:
       return reply.of<cl_uint>(1);
     case CL_KERNEL_PROGRAM:
@@ -154,7 +158,7 @@ cl_int object_info(auto handle, cl_uint name, size_t room, void* value, size_t* 
     case CL_PROFILING_COMMAND_END:
       if (!profiled) return CL_PROFILING_INFO_NOT_AVAILABLE;
       return reply.of(
-          device_time(asked.queued_ns + (name == CL_PROFILING_COMMAND_END ? kCommandNs : 0)));
+          device_time(asked.queued_ns + (name == CL_PROFILING_COMMAND_END ? asked.claimed_ns : 0)));
     default:
       return CL_INVALID_VALUE;
   }
@@ -164,6 +168,7 @@ cl_int enqueue(cl_command_queue queue, cl_uint count, const cl_event* wait_list,
   if (event == nullptr) return CL_SUCCESS;
   auto* made =
       new Object{.parent = &object(queue), .flags = object(queue).flags, .queued_ns = now_ns()};
+  if (g_clock == "late" && ++t_commands % 2 == 0) made->claimed_ns += kHourNs;
   if (count > 0) made->gate = object(wait_list[0]).gate;
   *event = give<cl_event>(made, nullptr);
   return CL_SUCCESS;
@@ -213,9 +218,10 @@ void add_objects(cl_icd_dispatch& table) {
   table.clCreateProgramWithIL = [](auto, auto, auto, cl_int* status) {
     return give<cl_program>(g_refuse == "load" ? nullptr : new Object{.from_il = true}, status);
   };
-  table.clCreateKernel = [](cl_program program, auto, cl_int* status) {
+  table.clCreateKernel = [](cl_program program, const char* name, cl_int* status) {
     return give<cl_kernel>(
-        new Object{.parent = &object(program), .from_il = object(program).from_il}, status);
+        new Object{.parent = &object(program), .from_il = object(program).from_il, .name = name},
+        status);
   };
   table.clCreateUserEvent = [](auto, cl_int* status) {
     auto* made = new Object{.closed = true};
