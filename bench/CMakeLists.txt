@@ -2,6 +2,8 @@ add_executable(trace_opencl trace_opencl.cpp)
 target_link_libraries(trace_opencl PRIVATE OpenCL::OpenCL)
 add_executable(write_traces write_traces.cpp)
 target_link_libraries(write_traces PRIVATE wg_store)
+add_executable(scaling_steps scaling_steps.cpp)
+target_link_libraries(scaling_steps PRIVATE wg_engine wg_store wg_trace)
 
 if(WARPGLASS_HAS_NVCC AND TARGET warpglass_cuda)
   warpglass_cuda_program(trace_cuda ${CMAKE_CURRENT_BINARY_DIR}/trace_cuda trace_cuda.cu)
