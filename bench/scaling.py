@@ -25,7 +25,7 @@ class Growth:
 
 KERNELS = Growth("kernels in the module", 100, lambda n: Shape(kernels=n))
 BLOCKS = Growth("blocks in the kernel", 500, lambda n: Shape(branches=n // 2))
-DEPTH = Growth("levels of loops", 20, lambda n: Shape(nests=5, depth=n))
+DEPTH = Growth("levels of loops", 10, lambda n: Shape(branches=2, nests=5, depth=n))
 CALLEES = Growth("functions in the kernel", 200, lambda n: Shape(callees=n))
 MODULES = {
     "kernel": ("Twin of a SPIR-V kernel", [KERNELS, BLOCKS, DEPTH, CALLEES]),
@@ -64,9 +64,9 @@ def _module(setup: Setup, kind: str, shape: Shape) -> Path:
 
 
 def _cost(setup: Setup, *words: str | Path) -> Cost:
-    """Other work on the machine only adds time, so the least counts."""
+    """Other work on the machine only adds time, so the least of the rounds counts."""
     command: Command = [setup.built("bench/scaling_steps"), *words]
-    lines = [run(command).split() for _ in range(setup.rounds or 2)]
+    lines = [run(command).split() for _ in range(setup.rounds or 1)]
     return min((Cost(float(a), int(b), int(c)) for a, b, c in lines), key=lambda c: c.seconds)
 
 
@@ -87,6 +87,9 @@ def _module_rows(setup: Setup, kind: str, step: str, growth: Growth) -> list[Row
     modules = [_module(setup, kind, growth.shape(growth.usual * times)) for times in (1, FACTOR)]
     size = f"{growth.usual:,} {growth.what}"
     rows = [_row(step, size, [_cost(setup, kind, module) for module in modules])]
+    if growth in (BLOCKS, DEPTH) and kind != "cubin":
+        costs = [_cost(setup, "validate", module) for module in modules]
+        rows.append(_row("Of that, SPIRV-Tools' validator", size, costs))
     if growth is not KERNELS and kind != "shader":
         costs = [_cost(setup, "solve", f"{module}.twin") for module in modules]
         rows.append(_row("Solving its counts", size, costs))

@@ -3,6 +3,7 @@
 //
 // usage: scaling_steps kernel|shader|cubin MODULE   makes the twin of k0, and leaves MODULE.twin
 //        scaling_steps solve MODULE.twin
+//        scaling_steps validate MODULE              just the validator, on it and on that twin
 //        scaling_steps decode CUBIN                 decodes every kernel, as `analyze` does
 //        scaling_steps write FOLDER RECORDS SITES
 //        scaling_steps read TRACE
@@ -17,6 +18,7 @@
 #include "engine/frontends.h"
 #include "engine/twin.h"
 #include "isa/sass/machine_code.h"
+#include "isa/spirv/binary.h"
 #include "resident_memory.h"
 #include "store/trace_files.h"
 #include "warpglass/trace.h"
@@ -42,6 +44,7 @@ std::uint64_t make_twin(std::string_view kind, const std::string& path) {
   const base::TemporaryDirectory folder;
   const engine::Twin twin = engine::make_twin(request, ask, {folder.path(), ""});
   base::write_file(path + ".twin", engine::encode_manifest(twin.manifest));
+  base::write_file(path + ".code", twin.code.code);
   return base::hash64(twin.code.code);
 }
 
@@ -51,6 +54,12 @@ std::uint64_t solve(const std::string& path) {
   const std::vector<std::uint64_t> values(twin.counters.size());
   const engine::CountSolver solver(twin.kernel, twin.counters);
   return solver.solve({{0, 1, 1}, {32, 1, 1}}, values, count_all(twin.kernel)).counts.size();
+}
+
+std::uint64_t validate(const std::string& path) {
+  for (const std::string& each : {path, path + ".code"})
+    isa::spirv::validate(base::read_file(each), each);
+  return 0;
 }
 
 std::uint64_t decode(const std::string& path) {
@@ -100,6 +109,7 @@ std::uint64_t run(const std::vector<std::string>& words) {
   const std::string& step = words.at(1);
   const std::string& path = words.at(2);
   if (step == "solve") return solve(path);
+  if (step == "validate") return validate(path);
   if (step == "decode") return decode(path);
   if (step == "read") return read_trace(path);
   if (step == "write") return write_trace(path, std::stoull(words.at(3)), std::stoul(words.at(4)));

@@ -43,10 +43,13 @@ constexpr std::string_view kMultiplyAdd = "llvm.fmuladd.";
 constexpr std::string_view kHiddenMultiplyAdd = "wgls.fmuladd.";
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos;
+       done = at + from.size()) {
+    result.append(text, done, at - done).append(to);
   }
+  text = std::move(result.append(text, done));
 }
 
 std::string first_error(const base::CommandResult& result) {

@@ -1,7 +1,9 @@
 #include "engine/control_flow.h"
 
 #include <algorithm>
+
 #include <utility>
+#include "isa/limits.h"
 
 namespace warpglass::engine {
 namespace {
@@ -55,12 +57,14 @@ void mark_loop(const Kernel& kernel, const std::vector<Visit>& visits, BlockId h
   }
   if (pending.empty()) return;
   flow.loops[head].push_back(head);
+  isa::kLoopLimit.check(flow.loops[head].size());
   while (!pending.empty()) {
     const BlockId block = pending.back();
     pending.pop_back();
     const bool marked = !flow.loops[block].empty() && flow.loops[block].back() == head;
     if (marked || !visits[head].encloses(visits[block])) continue;
     flow.loops[block].push_back(head);
+    isa::kLoopLimit.check(flow.loops[block].size());
     for (const EdgeId edge : flow.entering[block]) pending.push_back(kernel.edges[edge].from);
   }
 }
@@ -87,6 +91,30 @@ std::vector<bool> with_callers(const std::vector<std::vector<FunctionId>>& calle
   return reached;
 }
 
+// Each function comes after all that call it, but for those on a cycle with it.
+std::vector<FunctionId> callers_first(const std::vector<std::vector<FunctionId>>& callers) {
+  std::vector<FunctionId> order;
+  std::vector<bool> seen(callers.size());
+  std::vector<std::pair<FunctionId, std::size_t>> path;  // Each function, and its next caller.
+  const auto enter = [&](FunctionId function) {
+    if (!seen[function]) path.emplace_back(function, 0);
+    seen[function] = true;
+  };
+  for (FunctionId first = 0; first < callers.size(); ++first) {
+    for (enter(first); !path.empty();) {
+      const auto [function, next] = path.back();
+      if (next < callers[function].size()) {
+        ++path.back().second;
+        enter(callers[function][next]);
+      } else {
+        order.push_back(function);
+        path.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
 }  // namespace
 
 ControlFlow::ControlFlow(const Kernel& kernel)
@@ -105,9 +133,24 @@ ControlFlow::ControlFlow(const Kernel& kernel)
 
 std::vector<bool> recursive_functions(const Kernel& kernel) {
   const auto callers = callers_by_function(kernel);
+  std::vector<std::vector<FunctionId>> callees(callers.size());
+  for (const Block& block : kernel.blocks) {
+    if (block.callee) callees[block.function].push_back(*block.callee);
+  }
+  // Kosaraju's algorithm: from the back of that order, calls reach no open function but those on a
+  // cycle with the one where they start.
   std::vector<bool> recursive(callers.size());
-  for (FunctionId function = 0; function < callers.size(); ++function) {
-    recursive[function] = with_callers(callers, callers[function])[function];
+  std::vector<bool> is_done(callers.size());
+  for (std::vector<FunctionId> order = callers_first(callers); !order.empty(); order.pop_back()) {
+    if (is_done[order.back()]) continue;
+    for (std::vector<FunctionId> pending = callees[order.back()]; !pending.empty();) {
+      const FunctionId function = pending.back();
+      pending.pop_back();
+      if (is_done[function]) continue;
+      is_done[function] = recursive[function] = true;
+      pending.insert(pending.end(), callees[function].begin(), callees[function].end());
+    }
+    is_done[order.back()] = true;
   }
   return recursive;
 }

@@ -8,6 +8,7 @@ namespace warpglass::engine {
 
 // A kernel's edges by block, and its loops.
 struct ControlFlow {
+  // Throws base::Error if they nest beyond isa::kLoopLimit.
   explicit ControlFlow(const Kernel& kernel);
 
   std::vector<std::vector<EdgeId>> leaving;   // By block.

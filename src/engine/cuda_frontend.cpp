@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "engine/frontends.h"
+#include "isa/limits.h"
 #include "isa/sass/extract.h"
 #include "isa/sass/rewriter.h"
 
@@ -39,6 +40,9 @@ std::string list_cubin(const std::string& cubin) {
 std::unique_ptr<isa::Rewriter> open_cuda_kernel(const wire::CudaModule& module,
                                                 const std::string& kernel,
                                                 const base::Cache& cache) {
+  std::error_code unknown;
+  const std::uintmax_t size = std::filesystem::file_size(module.cubin_path, unknown);
+  if (!unknown) isa::kBinaryLimit.check(size);
   const std::string cubin = sass::extract_kernel(base::read_file(module.cubin_path), kernel);
   return sass::open_kernel(cubin, kernel, [&](const std::string& symbol) {
     return list_functions(cubin, symbol, cache);

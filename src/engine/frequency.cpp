@@ -20,15 +20,12 @@ std::optional<BlockId> loop_left(const Edge& edge, const ControlFlow& flow) {
   return head;
 }
 
-// True for an edge that ends the function or goes straight to where paths meet again.
-bool skips_work(const Kernel& kernel, const Edge& edge, const ControlFlow& flow) {
-  if (!edge.to) return true;
-  const std::vector<EdgeId>& entering = flow.entering[*edge.to];
-  const auto paths = std::count_if(entering.begin(), entering.end(),
-                                   [&](EdgeId other) { return !flow.is_back_edge[other]; });
-  const std::vector<EdgeId>& onward = flow.leaving[*edge.to];
-  const bool only_returns =
-      kernel.blocks[*edge.to].size == 1 && onward.size() == 1 && !kernel.edges[onward[0]].to;
+// True for a block that only ends the function, or where paths meet again.
+bool follows_work(const Kernel& kernel, const Block& block, const ControlFlow& flow) {
+  const auto paths = std::ranges::count_if(flow.entering[block.id],
+                                           [&](EdgeId edge) { return !flow.is_back_edge[edge]; });
+  const std::vector<EdgeId>& onward = flow.leaving[block.id];
+  const bool only_returns = block.size == 1 && onward.size() == 1 && !kernel.edges[onward[0]].to;
   return paths > 1 || only_returns;
 }
 
@@ -37,6 +34,9 @@ std::vector<double> edge_odds(const Kernel& kernel, const ControlFlow& flow) {
   for (const Edge& edge : kernel.edges) {
     if (const auto head = loop_left(edge, flow)) ++ways_out[*head];
   }
+  std::vector<bool> is_after_work(kernel.blocks.size());
+  for (const Block& block : kernel.blocks)
+    is_after_work[block.id] = follows_work(kernel, block, flow);
   std::vector<double> odds;
   odds.reserve(kernel.edges.size());
   for (const Edge& edge : kernel.edges) {
@@ -47,7 +47,8 @@ std::vector<double> edge_odds(const Kernel& kernel, const ControlFlow& flow) {
     } else if (const auto head = loop_left(edge, flow)) {
       odds.push_back(1 / (kLoopTrips * ways_out[*head]));
     } else {
-      odds.push_back(!in_loop && skips_work(kernel, edge, flow) ? kSkipOdds : 1);
+      const bool skips_work = !edge.to || is_after_work[*edge.to];
+      odds.push_back(!in_loop && skips_work ? kSkipOdds : 1);
     }
   }
   return odds;

@@ -31,8 +31,7 @@ Source source_in(std::string_view binary) {
   Source source;
   for (std::size_t at = binary.find(kElfMagic); at != std::string_view::npos;
        at = at == 0 ? std::string_view::npos : binary.find(kElfMagic, at + 1)) {
-    const std::string member(binary.substr(at));
-    const isa::ElfContents elf(member);
+    const isa::ElfContents elf(binary.substr(at));
     for (const auto& [name, bytes] : elf.sections) {
       if (name == ".spv" || name == "SPIRV Object") source.spirv = bytes;
       if (name == ".misc.buildOptions" || name == "BuildOptions")

@@ -5,6 +5,7 @@
 #include "compile/sources.h"
 #include "compile/toolchain.h"
 #include "engine/frontends.h"
+#include "isa/limits.h"
 #include "isa/spirv/binary.h"
 #include "isa/spirv/kernel_rewriter.h"
 
@@ -91,6 +92,10 @@ std::unique_ptr<isa::Rewriter> open_opencl_kernel(const wire::OpenClProgram& pro
   if (program.units.empty()) {
     throw base::Error("the program was loaded from a binary, which holds no source or SPIR-V",
                       "clear or turn off the program's own kernel cache");
+  }
+  for (const wire::OpenClUnit& unit : program.units) {
+    const bool is_source = unit.format == wire::CodeFormat::opencl_c;
+    (is_source ? isa::kSourceLimit : isa::kSpirvLimit).check(unit.code.size());
   }
   return std::make_unique<OpenClRewriter>(program, kernel, device, format, cache);
 }

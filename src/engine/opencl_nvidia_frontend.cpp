@@ -8,6 +8,7 @@
 #include "compile/ptx.h"
 #include "compile/sources.h"
 #include "engine/frontends.h"
+#include "isa/limits.h"
 #include "isa/sass/cubin.h"
 #include "isa/sass/rewriter.h"
 #include "wire/archive.h"
@@ -145,8 +146,10 @@ class NvidiaRewriter : public isa::Rewriter {
 std::unique_ptr<isa::Rewriter> open_nvidia_opencl_kernel(const wire::OpenClProgram& program,
                                                          const std::string& kernel,
                                                          const base::Cache& cache) {
-  require_no_variables(program.nvidia->binary, kernel);
-  const std::string cubin = cubin_of(program.nvidia->binary, program, cache);
+  const std::string& binary = program.nvidia->binary;
+  (is_cubin(binary) ? isa::kBinaryLimit : isa::kPtxLimit).check(binary.size());
+  require_no_variables(binary, kernel);
+  const std::string cubin = cubin_of(binary, program, cache);
   const sass::CubinKernel original(cubin, kernel);
   const std::string listed = cubin_with_lines(original, program, cache).value_or(cubin);
   const auto disassemble = [&](const std::string& /*symbols*/) {

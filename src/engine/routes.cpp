@@ -47,6 +47,7 @@ std::vector<std::uint32_t> add_steps(const Kernel& kernel, std::span<const isa::
 std::map<BlockId, NodeId> add_ways(const Kernel& kernel, const ControlFlow& flow,
                                    const std::vector<std::uint32_t>& block_sites, Routes& routes) {
   std::map<BlockId, NodeId> loop_ends;
+  std::set<std::pair<NodeId, NodeId>> joined;
   for (EdgeId id = 0; id < kernel.edges.size(); ++id) {
     const Edge& edge = kernel.edges[id];
     Routes::Way way{edge.kind == EdgeKind::ret ? routes.ret : routes.exit};
@@ -56,9 +57,7 @@ std::map<BlockId, NodeId> add_ways(const Kernel& kernel, const ControlFlow& flow
       if (is_new) routes.nodes.push_back({.ways = {way}});
       way.to = end->second;
     }
-    std::vector<Routes::Way>& ways = routes.nodes[edge.from].ways;
-    const auto is_same = [&](const Routes::Way& known) { return known.to == way.to; };
-    if (std::none_of(ways.begin(), ways.end(), is_same)) ways.push_back(way);
+    if (joined.emplace(edge.from, way.to).second) routes.nodes[edge.from].ways.push_back(way);
   }
   routes.nodes[routes.entry].ways = {{kernel.functions.at(0).entry}};
   return loop_ends;

@@ -101,7 +101,8 @@ class RecordDecoder {
     lanes_ = Cursor(whole.rest());
     record_ = {};
     clock_ = 0;
-    bases_.assign(sites, 0);
+    ++chunk_;
+    bases_.resize(sites);
   }
 
   bool at_end() const { return heads_.rest().empty(); }
@@ -120,7 +121,7 @@ class RecordDecoder {
     record_.clock.reset();
     if ((flags & has_clock) != 0) record_.clock = clock_ += heads_.difference();
     record_.addresses = {};
-    if ((flags & (strided | scattered)) != 0) read_addresses(flags, bases_[id]);
+    if ((flags & (strided | scattered)) != 0) read_addresses(flags, base_of(id));
     record_.values = {};
     if ((flags & has_values) != 0) read_values();
     if (at_end() && !lanes_.rest().empty()) throw_damaged("a chunk is longer than its records");
@@ -128,6 +129,17 @@ class RecordDecoder {
   }
 
  private:
+  struct Base {
+    std::uint64_t chunk = 0;
+    std::uint64_t address = 0;
+  };
+
+  // Each chunk starts them at 0, and may have far fewer records than there are sites.
+  std::uint64_t& base_of(std::size_t site) {
+    if (bases_[site].chunk != chunk_) bases_[site] = {chunk_};
+    return bases_[site].address;
+  }
+
   void point_at(const TraceSite& site) {
     record_.site = &site;
     record_.place = site.place;
@@ -182,7 +194,8 @@ class RecordDecoder {
   Cursor lanes_;
   TraceRecord record_;
   std::uint64_t clock_ = 0;
-  std::vector<std::uint64_t> bases_;  // By site.
+  std::uint64_t chunk_ = 0;
+  std::vector<Base> bases_;  // By site.
   std::array<std::uint64_t, 64> addresses_{};
   std::vector<std::uint64_t> values_;
 };
@@ -247,7 +260,10 @@ class TraceReader::State {
   }
 
   void read_sites() {
+    site_bytes_ += chunks_.body().size();
     for (Cursor body(chunks_.body()); !body.rest().empty();) {
+      const std::string excess = excess_of_sites(sites.size() + 1, site_bytes_);
+      if (!excess.empty()) throw_damaged("it has " + excess + ", which Warpglass never writes");
       TraceSite site{.id = static_cast<std::uint32_t>(sites.size())};
       body.get(site);
       sites.push_back(std::move(site));
@@ -266,6 +282,7 @@ class TraceReader::State {
   ChunkReader chunks_;
   RecordDecoder decoder_;
   std::uint64_t records_ = 0;
+  std::uint64_t site_bytes_ = 0;
   bool has_ended_ = false;
   std::optional<Fault> fault_;
 };

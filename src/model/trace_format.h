@@ -22,6 +22,16 @@ inline constexpr std::string_view kExtension = ".wgtrace";
 enum class Chunk : char { header = 'H', sites = 'S', records = 'R', end = 'E' };
 inline constexpr std::size_t kChunkLead = 5;
 inline constexpr std::size_t kLargestChunk = std::size_t{16} << 20;
+// A reader holds all of a file's sites. The bytes are those of their chunks' bodies.
+inline constexpr std::uint64_t kMostSites = 1'000'000;
+inline constexpr std::uint64_t kMostSiteBytes = std::uint64_t{1} << 30;
+
+// Empty if a trace may have that much.
+inline std::string excess_of_sites(std::uint64_t sites, std::uint64_t bytes) {
+  if (sites > kMostSites) return "more than " + std::to_string(kMostSites) + " sites";
+  if (bytes <= kMostSiteBytes) return {};
+  return "more than " + std::to_string(kMostSiteBytes >> 20) + " MiB of sites";
+}
 
 // What follows a record's site and flags, in this order.
 enum Flag : std::uint8_t {

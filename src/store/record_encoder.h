@@ -36,6 +36,8 @@ class RecordEncoder {
   void add(const Record& record);
   std::size_t size() const { return sites_.size() + heads_.view().size() + lanes_.view().size(); }
 
+  std::size_t site_count() const { return bases_.size(); }
+
   // The sites that are new, and the records, since the last `take_records`.
   std::string take_sites();
   std::string take_records();

@@ -73,6 +73,9 @@ void TraceWriter::attempt(const std::function<void()>& writing) {
 void TraceWriter::flush() {
   attempt([this] {
     if (const std::string sites = encoder_.take_sites(); !sites.empty()) {
+      site_bytes_ += sites.size();
+      const std::string excess = trace_format::excess_of_sites(encoder_.site_count(), site_bytes_);
+      if (!excess.empty()) throw base::Error("the trace would have " + excess);
       write_chunk(Chunk::sites, sites);
     }
     write_chunk(Chunk::records, encoder_.take_records());

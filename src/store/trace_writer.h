@@ -49,6 +49,7 @@ class TraceWriter : public Trace {
   bool has_header_ = false;
   std::uint64_t waiting_records_ = 0;  // In `encoder_`.
   std::uint64_t waiting_addresses_ = 0;
+  std::uint64_t site_bytes_ = 0;
   int hasty_chunks_ = 0;  // Those still to come.
   std::string chunk_;
   std::string frame_;

@@ -234,7 +234,7 @@ class SpirvMachine : public Machine {
       return built_in_of(op.operands.at(0));
     }
     if (op.code != spv::OpVariable) return std::nullopt;
-    const Op* decoration = module_.decoration(id, spv::DecorationBuiltIn);
+    const Op* decoration = definitions_.decoration(id, spv::DecorationBuiltIn);
     if (decoration == nullptr) return std::nullopt;
     return static_cast<spv::BuiltIn>(decoration->operands.at(2));
   }

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "isa/amdgcn/listing.h"
 #include "isa/common/elf_reader.h"
+#include "isa/limits.h"
 
 namespace warpglass::amdgcn {
 namespace {
@@ -16,6 +17,40 @@ using nlohmann::json;
 
 constexpr std::uint32_t kMetadataNote = 32;
 constexpr std::uint64_t kRegisterBytes = 4;
+
+// Reading MessagePack recurses, so this goes first and stops where it nests too deeply.
+class DepthCheck : public json::json_sax_t {
+ public:
+  bool start_object(std::size_t /*size*/) override { return enter(); }
+  bool start_array(std::size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(std::int64_t /*value*/) override { return true; }
+  bool number_unsigned(std::uint64_t /*value*/) override { return true; }
+  bool number_float(double /*value*/, const std::string& /*text*/) override { return true; }
+  bool string(std::string& /*value*/) override { return true; }
+  bool binary(json::binary_t& /*value*/) override { return true; }
+  bool key(std::string& /*value*/) override { return true; }
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+                   const json::exception& /*error*/) override {
+    return false;
+  }
+
+ private:
+  bool enter() {
+    isa::kMetadataLimit.check(++depth_);
+    return true;
+  }
+  bool leave() {
+    --depth_;
+    return true;
+  }
+
+  std::uint64_t depth_ = 0;
+};
 
 isa::MachineKernel kernel_of(const json& described, const std::string& target) {
   isa::MachineKernel kernel;
@@ -47,6 +82,8 @@ std::vector<isa::MachineKernel> kernels_of(const isa::ElfContents& elf) try {
     throw base::Error("it has no metadata of version 3 or later",
                       "compile it for amdgcn-amd-amdhsa");
   }
+  DepthCheck check;
+  json::sax_parse(note->bytes, &check, json::input_format_t::msgpack);
   const json metadata = json::from_msgpack(note->bytes);
   std::string target = metadata.value("amdhsa.target", "");
   target.erase(0, target.find("gfx"));

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "isa/limits.h"
 
 namespace warpglass::isa {
 namespace {
@@ -77,6 +78,7 @@ std::map<std::uint64_t, Row> rows_of(Dwarf* dwarf) {
 }  // namespace
 
 ElfContents::ElfContents(std::string_view bytes) {
+  kBinaryLimit.check(bytes.size());
   std::string copy(bytes);
   const OpenElf elf = open_elf(copy);
   GElf_Ehdr header{};

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "isa/limits.h"
 
 namespace warpglass::isa {
 namespace {
@@ -88,6 +89,7 @@ class FlowBuilder {
   }
 
   void add_instruction(const Listed& listed, BlockId block) {
+    kInstructionLimit.check(code_.instructions.size() + 1);
     Instruction& added = code_.instructions.emplace_back(listed.instruction);
     added.id = static_cast<InstructionId>(code_.instructions.size() - 1);
     added.block = block;

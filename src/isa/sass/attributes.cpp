@@ -43,7 +43,7 @@ std::vector<Attribute> parse_attributes(std::string_view section) {
       continue;
     }
     if (value % 4 != 0 || value / 4 > words.end() - next) {
-      throw base::Error("the cubin is damaged: a launch attribute is cut short");
+      throw damaged("a launch attribute is cut short");
     }
     attribute.words.assign(next, next + value / 4);
     next += value / 4;

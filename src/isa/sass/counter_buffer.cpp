@@ -12,6 +12,8 @@ namespace {
 constexpr std::uint32_t kMostShards = 64;
 constexpr std::uint32_t kLeastShards = 16;
 constexpr std::size_t kUsualBytes = std::size_t{1} << 20;
+// An access has a signed offset of 24 bits.
+constexpr std::uint32_t kMostSlots = (1 << 23) / kSlotBytes;
 constexpr std::uint32_t kSlotsInLine = 16;  // No two shards share a cache line.
 
 wire::CounterSlot::Part part_of(const Home& home) {
@@ -34,6 +36,10 @@ CounterBuffer::CounterBuffer(const Resources& resources, const isa::Recording& r
     ++layout_.counters;
   }
   if (layout_.counters == 0) return;
+  if (layout_.stride > kMostSlots) {
+    throw base::Error("it needs more than " + std::to_string(kMostSlots) + " counters",
+                      "unroll and inline less, or choose a tool with fewer probes");
+  }
   layout_.shards = kMostShards;
   while (layout_.bytes() > kUsualBytes && layout_.shards > kLeastShards) layout_.shards /= 2;
 }

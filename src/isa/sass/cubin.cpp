@@ -1,9 +1,11 @@
 #include "isa/sass/cubin.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
-#include "isa/sass/call_graph.h"
+#include "isa/limits.h"
+#include "isa/sass/encoding.h"
 #include "isa/sass/relocations.h"
 
 namespace warpglass::sass {
@@ -20,16 +22,20 @@ std::uint32_t function_of(const ElfFile& elf, std::size_t section) {
       return index;
     }
   }
-  throw base::Error("the cubin is damaged: a function has no name");
+  throw damaged("a function has no name");
 }
 
 std::vector<CodePart> find_parts(ElfFile& elf, std::uint32_t kernel) {
   std::vector<CodePart> parts;
+  std::set<std::size_t> known;  // Their sections.
   const auto add = [&](std::size_t section, std::uint32_t symbol) {
     const std::uint32_t start = parts.empty() ? 0 : parts.back().start + parts.back().bytes;
+    const std::size_t bytes = elf.sections[section].data.size();
+    if (bytes == 0 || bytes % kInstructionBytes != 0) throw damaged("a function is cut short");
+    isa::kInstructionLimit.check((start + bytes) / kInstructionBytes);
+    known.insert(section);
     const auto info = elf.find_section(".nv.info." + elf.symbols[symbol].name);
-    parts.push_back({section, symbol, start,
-                     static_cast<std::uint32_t>(elf.sections[section].data.size()),
+    parts.push_back({section, symbol, start, static_cast<std::uint32_t>(bytes),
                      parse_attributes(info ? elf.sections[*info].data : std::string())});
   };
   add(elf.section_of(kernel).value(), kernel);
@@ -37,9 +43,9 @@ std::vector<CodePart> find_parts(ElfFile& elf, std::uint32_t kernel) {
        ++next) {  // NOLINT(modernize-loop-convert): it grows.
     for (const Relocation& relocation : relocations_of(elf, parts[next].section)) {
       const std::optional<std::size_t> section = elf.section_of(relocation.symbol);
-      const auto is_known = [&](const CodePart& part) { return part.section == section; };
+
       if (section && elf.sections[*section].holds_code() && !relocation.is_operand() &&
-          std::none_of(parts.begin(), parts.end(), is_known)) {
+          !known.contains(*section)) {
         add(*section, function_of(elf, *section));
       }
     }
@@ -47,9 +53,9 @@ std::vector<CodePart> find_parts(ElfFile& elf, std::uint32_t kernel) {
   return parts;
 }
 
-OutsideCalls find_outside_calls(const ElfFile& elf, const std::vector<CodePart>& parts) {
+OutsideCalls find_outside_calls(const ElfFile& elf, const std::vector<CodePart>& parts,
+                                const std::multimap<std::uint32_t, CallFact>& facts) {
   OutsideCalls calls = OutsideCalls::none;
-  const std::vector<CallFact> facts = read_call_graph(elf);
   const auto note_callee = [&](std::uint32_t symbol) {
     if (elf.section_of(symbol)) return;
     const bool fatal = elf.symbols[symbol].name == "__assertfail";
@@ -61,8 +67,8 @@ OutsideCalls find_outside_calls(const ElfFile& elf, const std::vector<CodePart>&
       if (attribute.id != AttributeId::externals) continue;
       for (const std::uint32_t symbol : attribute.words) note_callee(symbol);
     }
-    for (const CallFact& fact : facts) {
-      if (fact.function != part.symbol) continue;
+    for (auto [each, end] = facts.equal_range(part.symbol); each != end; ++each) {
+      const CallFact& fact = each->second;
       if (fact.kind == CallFact::Kind::calls_by_pointer) return OutsideCalls::foreign;
       if (fact.kind == CallFact::Kind::calls) note_callee(fact.other);
     }
@@ -87,20 +93,31 @@ std::uint32_t find_kernel(const ElfFile& elf, const std::string& name) {
 }
 
 CubinKernel::CubinKernel(std::string_view cubin, std::string kernel_name)
-    : elf(cubin), name(std::move(kernel_name)) {
+    : CubinKernel(ElfFile(cubin)) {
+  turn_to(std::move(kernel_name));
+}
+
+CubinKernel::CubinKernel(ElfFile module) : elf(std::move(module)) {
   if (elf.header.e_machine != kCudaMachine) throw base::Error("the module is not a cubin");
+  for (const CallFact& fact : read_call_graph(elf)) calls_.emplace(fact.function, fact);
+  const std::optional<std::size_t> info = elf.find_section(".nv.info");
+  if (!info) return;
+  for (const Attribute& attribute : parse_attributes(elf.sections[*info].data)) {
+    if (attribute.id == AttributeId::registers && attribute.words.size() == 2)
+      register_counts_[attribute.words[0]] = attribute.words[1];
+  }
+}
+
+void CubinKernel::turn_to(std::string kernel_name) {
+  name = std::move(kernel_name);
+  arguments = argument_bytes = 0;
   generation = generation_of(sm_of(elf.header));
   symbol = find_kernel(elf, name);
   parts = find_parts(elf, symbol);
-  outside_calls = find_outside_calls(elf, parts);
+  outside_calls = find_outside_calls(elf, parts, calls_);
 
-  registers = code().header.sh_info >> 24;  // Older cubins say it here as well.
-  for (const Attribute& attribute : parse_attributes(elf.section(".nv.info").data)) {
-    if (attribute.id == AttributeId::registers && attribute.words.size() == 2 &&
-        attribute.words[0] == symbol) {
-      registers = attribute.words[1];
-    }
-  }
+  // Older cubins say it in the header of the code as well.
+  registers = register_counts_.try_emplace(symbol, code().header.sh_info >> 24).first->second;
   if (registers < 2 || registers > 255) throw base::Error("its cubin gives no register count");
 
   for (const Attribute& attribute : attributes()) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/sass/attributes.h"
+#include "isa/sass/call_graph.h"
 #include "isa/sass/elf_file.h"
 #include "isa/sass/generation.h"
 
@@ -38,6 +39,10 @@ enum class OutsideCalls : std::uint8_t {
 struct CubinKernel {
   // Throws base::Error if the cubin is damaged, lacks the kernel or is of an unknown generation.
   CubinKernel(std::string_view cubin, std::string kernel_name);
+  // For a walk through the kernels, which reads the module once. It is of no use until `turn_to`
+  // has succeeded, and that throws likewise.
+  explicit CubinKernel(ElfFile module);
+  void turn_to(std::string kernel_name);
 
   const ElfFile::Section& code() const { return elf.sections[elf.symbols[symbol].entry.st_shndx]; }
   std::vector<Attribute>& attributes() { return parts[0].attributes; }
@@ -56,6 +61,10 @@ struct CubinKernel {
   std::uint32_t arguments = 0;
   std::uint32_t argument_bytes = 0;
   bool is_for_opencl = false;
+
+ private:
+  std::map<std::uint32_t, std::uint32_t> register_counts_;  // By symbol.
+  std::multimap<std::uint32_t, CallFact> calls_;            // Likewise.
 };
 
 }  // namespace warpglass::sass

@@ -1,6 +1,6 @@
 #include "isa/sass/elf_file.h"
 
-#include <libelf.h>
+#include <gelf.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "isa/limits.h"
 #include "isa/sass/generation_capsules.h"
 
 namespace warpglass::sass {
@@ -16,11 +17,33 @@ namespace {
 
 using ElfHandle = std::unique_ptr<Elf, decltype(&elf_end)>;
 
+// ptxas writes about five.
+constexpr std::size_t kMostSegments = 256;
+
 template <typename T>
 T* checked(T* result) {
-  if (result == nullptr) throw base::Error(std::string("the cubin is damaged: ") + elf_errmsg(-1));
+  if (result == nullptr) throw damaged(elf_errmsg(-1));
   return result;
 }
+
+// Sections and names may overlap, and sections ask for padding. So a small damaged file could stand
+// for any number of bytes.
+class Allowance {
+ public:
+  explicit Allowance(std::size_t file_bytes) : left_(8 * file_bytes + (std::size_t{4} << 20)) {}
+
+  void spend(std::uint64_t bytes) {
+    if (bytes > left_) throw damaged("its parts are far larger than the file");
+    left_ -= bytes;
+  }
+  std::string copy(std::string_view bytes) {
+    spend(bytes.size());
+    return std::string(bytes);
+  }
+
+ private:
+  std::uint64_t left_;
+};
 
 bool in_file(const Elf64_Shdr& header) {
   return header.sh_type != SHT_NOBITS;
@@ -47,7 +70,13 @@ Elf64_Word name_offset(std::string& table, Elf64_Word old_offset, const std::str
 
 }  // namespace
 
+base::Error damaged(const std::string& why) {
+  return base::Error("the cubin is damaged: " + why);
+}
+
 ElfFile::ElfFile(std::string_view bytes) {
+  isa::kBinaryLimit.check(bytes.size());
+  Allowance allowance(bytes.size());
   elf_version(EV_CURRENT);
   std::string image = without_capsules(bytes);
   const ElfHandle elf(checked(elf_memory(image.data(), image.size())), elf_end);
@@ -60,22 +89,27 @@ ElfFile::ElfFile(std::string_view bytes) {
   for (std::size_t index = 0; index < count; ++index) {
     Elf_Scn* handle = checked(elf_getscn(elf.get(), index));
     Section& section = sections.emplace_back();
-    section.header = *checked(elf64_getshdr(handle));
-    section.name = checked(elf_strptr(elf.get(), section_names_, section.header.sh_name));
+    checked(gelf_getshdr(handle, &section.header));
+    section.name =
+        allowance.copy(checked(elf_strptr(elf.get(), section_names_, section.header.sh_name)));
+    allowance.spend(section.header.sh_addralign);
     if (section.header.sh_type == SHT_SYMTAB) symbol_table_ = index;
     if (index == 0 || !in_file(section.header) || section.header.sh_size == 0) continue;
     const Elf_Data* data = checked(elf_rawdata(handle, nullptr));
-    section.data.assign(static_cast<const char*>(data->d_buf), data->d_size);
+    section.data = allowance.copy({static_cast<const char*>(data->d_buf), data->d_size});
   }
-  if (symbol_table_ == 0) throw base::Error("the cubin is damaged: it has no symbol table");
+  if (symbol_table_ == 0) throw damaged("it has no symbol table");
   const Section& table = sections[symbol_table_];
   for (const Elf64_Sym& entry : items_of<Elf64_Sym>(table.data)) {
-    symbols.push_back({checked(elf_strptr(elf.get(), table.header.sh_link, entry.st_name)), entry});
+    const char* name = checked(elf_strptr(elf.get(), table.header.sh_link, entry.st_name));
+    symbols.push_back({allowance.copy(name), entry});
   }
+  if (symbols.empty()) throw damaged("it has no symbols");
+  if (header.e_phnum > kMostSegments) throw damaged("it has too many segments");
 
   for (std::size_t index = 0; index < header.e_phnum; ++index) {
     Segment& segment = segments_.emplace_back();
-    segment.header = checked(elf64_getphdr(elf.get()))[index];
+    checked(gelf_getphdr(elf.get(), static_cast<int>(index), &segment.header));
     for (std::size_t member = 1; member < sections.size(); ++member) {
       if (holds(segment.header, sections[member].header)) segment.sections.push_back(member);
     }
@@ -95,7 +129,7 @@ ElfFile::Section& ElfFile::section(std::string_view name) {
 }
 
 std::optional<std::size_t> ElfFile::section_of(std::uint32_t symbol) const {
-  if (symbol >= symbols.size()) throw base::Error("the cubin is damaged: a symbol is missing");
+  if (symbol >= symbols.size()) throw damaged("a symbol is missing");
   const std::size_t index = symbols[symbol].entry.st_shndx;
   if (index == SHN_UNDEF || index >= sections.size()) return std::nullopt;
   return index;
@@ -112,6 +146,10 @@ std::optional<std::size_t> ElfFile::owner_of(std::size_t section) const {
 }
 
 void ElfFile::keep_sections(const std::vector<bool>& kept) {
+  const std::size_t symbol_names = sections[symbol_table_].header.sh_link;
+  if (!kept[0] || !kept[symbol_table_] || !kept[symbol_names] || !kept[section_names_]) {
+    throw damaged("its tables pass for parts of a function");
+  }
   std::vector<Elf64_Word> renumbered(sections.size());
   std::exclusive_scan(kept.begin(), kept.end(), renumbered.begin(), Elf64_Word{0});
   for (std::uint32_t index = 0; index < symbols.size(); ++index) {

@@ -8,7 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
+
 namespace warpglass::sass {
+
+base::Error damaged(const std::string& why);
 
 // A section's bytes as an array of T; a partial last item is left out.
 template <typename T>

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <filesystem>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "isa/limits.h"
 #include "isa/sass/elf_file.h"
 
 namespace warpglass::sass {
@@ -34,6 +34,11 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
+// Those whose last operand we read.
+bool needs_operands(std::string_view opcode) {
+  return opcode == "S2R" || opcode == "CS2R" || opcode == "USETMAXREG";
+}
+
 void split_text(Statement& statement) {
   std::string_view rest = statement.text;
   if (rest.starts_with('@')) {
@@ -43,7 +48,10 @@ void split_text(Statement& statement) {
   const std::vector<std::string_view> name = base::split(take_word(rest), '.');
   statement.opcode = name[0];
   statement.modifiers.assign(name.begin() + 1, name.end());
-  if (rest.empty()) return;
+  if (rest.empty()) {
+    if (needs_operands(statement.opcode)) throw unreadable(statement.text);
+    return;
+  }
   for (const std::string_view operand : base::split(rest, ',')) {
     statement.operands.emplace_back(base::trim(operand));
   }
@@ -64,6 +72,7 @@ class Parser {
   }
 
   Listing finish() {
+    listing_.functions.erase(listing_.statements.size());  // A label with no code after it.
     for (Statement& statement : listing_.statements) {
       resolve_label(statement);
       split_text(statement);
@@ -94,12 +103,11 @@ class Parser {
     stack_is_used_ = false;
     const std::uint32_t number = leading_number(line.substr(end + kBetween.size()), 10).value_or(0);
     if (number == 0) return;
-    const std::string path = std::filesystem::path(line.substr(start, end - start));
-    auto& files = listing_.files;
-    const auto file =
-        static_cast<FileId>(std::find(files.begin(), files.end(), path) - files.begin());
-    if (file == files.size()) files.push_back(path);
-    stack_.push_back({file, number});
+    const std::string_view path = line.substr(start, end - start);
+    const auto [known, is_new] = file_ids_.try_emplace(path, listing_.files.size());
+    if (is_new) listing_.files.emplace_back(path);
+    const FileId file = known->second;
+    if (stack_.size() < isa::kMostInlinedFrames) stack_.push_back({file, number});
   }
 
   // /*0070*/ @P0 BRA `(.L_x_1) (*"a note"*);
@@ -138,6 +146,7 @@ class Parser {
   std::size_t first_ = 0;    // Its first statement.
   Listing listing_;
   std::map<std::string, std::size_t> labels_;
+  std::map<std::string_view, FileId> file_ids_;
   std::vector<SourceLine> stack_;
   bool stack_is_used_ = false;
 };
@@ -172,12 +181,14 @@ std::vector<int> Statement::registers(std::string_view prefix) const {
 
 std::vector<int> register_numbers(std::string_view operand, std::string_view prefix) {
   std::vector<int> numbers;
+  const std::uint32_t highest = prefix == "UP" ? Pred::kTrue : prefix == "B" ? 15 : 255;
   // What follows is the name of a symbol.
   operand = operand.substr(0, operand.find_first_of("`@"));
   for (std::size_t at = operand.find(prefix); at != npos; at = operand.find(prefix, at + 1)) {
     const auto before = static_cast<unsigned char>(at == 0 ? ' ' : operand[at - 1]);
     if (std::isalnum(before) != 0 || before == '_' || before == '.') continue;
     if (const auto number = leading_number(operand.substr(at + prefix.size()), 10)) {
+      if (*number > highest) throw unreadable(operand);
       numbers.push_back(static_cast<int>(*number));
     }
   }

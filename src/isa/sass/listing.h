@@ -30,7 +30,8 @@ struct Statement {
   std::vector<int> registers(std::string_view prefix) const;
 };
 
-// The numbers of an operand's registers with this prefix: "R", "UR", "P", "UP" or "B".
+// The numbers of an operand's registers with this prefix: "R", "UR", "P", "UP" or "B". Throws
+// base::Error for one that no GPU has.
 std::vector<int> register_numbers(std::string_view operand, std::string_view prefix);
 
 struct Listing {

@@ -144,9 +144,9 @@ std::map<std::string_view, std::string_view> sections_of(std::string_view listin
   return sections;
 }
 
-void add_code(std::string_view cubin, std::map<std::string_view, std::string_view>& sections,
+void add_code(CubinKernel& located, std::map<std::string_view, std::string_view>& sections,
               isa::MachineKernel& kernel) {
-  const CubinKernel located(cubin, kernel.code.name);
+  located.turn_to(kernel.code.name);
   std::string text;
   for (const CodePart& part : located.parts)
     text += sections[located.elf.sections[part.section].name];
@@ -181,9 +181,10 @@ std::vector<isa::MachineKernel> decode_all(std::string_view cubin, const isa::Wa
   if (std::ranges::none_of(kernels, is_wanted)) return kernels;
   const std::string listing = disassemble(cubin);
   auto sections = sections_of(listing);
+  CubinKernel located{ElfFile(cubin)};
   for (isa::MachineKernel& kernel : kernels) {
     try {
-      if (is_wanted(kernel)) add_code(cubin, sections, kernel);
+      if (is_wanted(kernel)) add_code(located, sections, kernel);
     } catch (const base::Error& error) {
       kernel.warnings.push_back(std::string("its code could not be decoded: ") + error.what());
     }

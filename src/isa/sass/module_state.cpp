@@ -63,9 +63,9 @@ void shrink_zeroed_variables(ElfFile& elf) {
 
 std::int64_t addend_of(const Relocation& relocation, std::string_view section) {
   if (relocation.addend) return *relocation.addend;
-  const std::string_view place = section.substr(relocation.offset);
-  return relocation.is_operand() ? items_of<std::int32_t>(place.substr(0, kAddressBytes)).at(1)
-                                 : items_of<std::int64_t>(place.substr(0, kAddressBytes)).at(0);
+  const std::string_view place = section.substr(relocation.offset, kAddressBytes);
+  return relocation.is_operand() ? items_of<std::int32_t>(place)[1]
+                                 : items_of<std::int64_t>(place)[0];
 }
 
 // A pointer to the twin's function would differ from the original's, and could outlive the launch.
@@ -83,13 +83,18 @@ void check_function_address(const ElfFile& elf, std::size_t section, const Reloc
 // Nothing where the loader is to fill in the twin's own address.
 std::optional<wire::AddressPatch> patch_for(const ElfFile& elf, std::size_t section,
                                             const Relocation& relocation) {
-  const auto& [name, entry] = elf.symbols.at(relocation.symbol);
+  const std::optional<std::size_t> home = elf.section_of(relocation.symbol);
+  const auto& [name, entry] = elf.symbols[relocation.symbol];
+  // The agent writes there.
+  const std::size_t size = elf.sections[section].data.size();
+  if (size < kAddressBytes || relocation.offset > size - kAddressBytes) {
+    throw damaged("an address lies outside its section");
+  }
   if (ELF64_ST_TYPE(entry.st_info) == STT_FUNC) {
     check_function_address(elf, section, relocation);
     return std::nullopt;
   }
   const bool in_code = elf.sections[section].holds_code();
-  const std::optional<std::size_t> home = elf.section_of(relocation.symbol);
   const bool in_global_memory = home && elf.sections[*home].name.starts_with(".nv.global");
   const bool is_offset = in_code && !relocation.is_operand();  // As into shared memory.
   if (has_own_copy(elf, relocation.symbol) || (is_offset && !in_global_memory)) return std::nullopt;

@@ -138,7 +138,7 @@ void describe_access(const Statement& statement, const MemoryFamily& family,
   instruction.width = size.width;
   // A predicate after the address, or .ZFILL, turns some lanes' reads into zeros.
   const bool may_fill = family.kind == AccessKind::load &&
-                        (statement.has("ZFILL") || statement.operands.back().back() != ']');
+                        (statement.has("ZFILL") || !statement.operands.back().ends_with(']'));
   instruction.accesses.push_back(
       {family.kind, family.space, may_fill ? std::nullopt : std::optional(size.bytes)});
   if (statement.opcode == "LDGSTS") {

@@ -54,7 +54,9 @@ bool add_term(std::string_view term, AddressOperand& address) {
   if (term.starts_with('R')) return add_base(term, address);
   if (term.starts_with("UR")) {
     // Our own instructions name none of the further ones that sm_100 has.
-    const int number = register_numbers(term, "UR").at(0);
+    const std::vector<int> numbers = register_numbers(term, "UR");
+    if (numbers.empty()) return false;
+    const int number = numbers[0];
     address.uniform = static_cast<UReg>(number);
     return number + 1 < static_cast<int>(UReg::zero);
   }
@@ -72,7 +74,9 @@ const std::string* operand_of(const Statement& statement, const MemoryAccess& ac
         all.begin(), all.end(), [](const auto& each) { return base::contains(each, "c[0x3]["); });
     return found == all.end() ? nullptr : &*found;
   }
-  if (statement.opcode == "LDGSTS") return &all.at(access.kind == AccessKind::load ? 1 : 0);
+  if (statement.opcode == "LDGSTS") {
+    return all.size() < 2 ? nullptr : &all[access.kind == AccessKind::load ? 1 : 0];
+  }
   const auto found = std::find_if(all.begin(), all.end(), is_address);
   return found == all.end() ? nullptr : &*found;
 }
@@ -150,7 +154,8 @@ std::optional<ValueOperand> value_of(const Statement& statement, const Instructi
                                     statement.opcode == "SHFL" || statement.opcode == "LOP3" ||
                                     statement.opcode == "LDG";
   const std::size_t first = may_follow_predicate && predicate_in(operands[0]) ? 1 : 0;
-  const std::optional<Reg> result = register_in(operands.at(first));
+  const std::optional<Reg> result =
+      first < operands.size() ? register_in(operands[first]) : std::nullopt;
   // Probes save registers below the stack pointer, and find their lanes by the guard.
   if (!result || result == Reg::zero || result == Reg::stack ||
       (!statement.guard.empty() && !keeps_lane_guard(statement))) {

@@ -61,7 +61,6 @@ bool takes_long(const Statement& statement) {
   return !quick.contains(statement.opcode) && !statement.opcode.starts_with("ST");
 }
 
-// Without a scoreboard, these take a long but fixed time.
 // The instructions that may still be running, on any path to one place.
 class InFlight {
  public:

@@ -99,7 +99,9 @@ int words_moved(const Statement& statement) {
 // A 64 x N matrix of 32-bit sums, spread over 128 lanes.
 int accumulator_size(const Statement& statement) {
   for (const std::string& shape : statement.modifiers) {
-    if (shape.starts_with("64x")) return static_cast<int>(std::strtol(&shape[3], nullptr, 10)) / 2;
+    if (!shape.starts_with("64x")) continue;
+    return static_cast<int>(
+        std::clamp<long>(std::strtol(&shape[3], nullptr, 10) / 2, 0, kRegisters));
   }
   return kRegisters;
 }

@@ -98,14 +98,14 @@ struct Resources {
   std::optional<Stack> stack;
   std::vector<RegisterState> states;  // By statement.
   int top = 0;                        // One more than the highest register in use.
-  int end =
-      0;  // The most that `top` may become. A warp that has registers beyond it asked for them.
+  // The most that `top` may become. A warp that has registers beyond it asked for them.
+  int end = 0;
 };
 
 bool has_room_for_whole_warps(const CubinKernel& cubin, const Listing& listing);
 
-// The twin never needs so many registers that fewer of its warps fit
-// on a core: a counter that finds no room goes to memory.
+// The twin never needs so many registers that fewer of its warps fit on a core: a counter that
+// finds no room goes to memory.
 Resources allocate(const CubinKernel& cubin, const Kernel& kernel, const Listing& listing,
                    std::span<const isa::Counter> counters, const isa::Recording& recording);
 

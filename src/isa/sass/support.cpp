@@ -55,6 +55,7 @@ void check_statement(const Listing& listing, const CodePart& part, std::size_t i
     if (base::contains(statement.opcode, opcode_part)) throw unsupported(name);
   }
   if (statement.opcode == "EXIT" && !statement.modifiers.empty()) throw unsupported(statement);
+  if (statement.opcode == "BRA" && !statement.target) throw unsupported(statement);
   if (!target_is_understood(listing, part, index)) throw unsupported(statement);
 }
 
@@ -83,7 +84,7 @@ void check_offsets(const CubinKernel& cubin, const CodePart& part) {
   }
   const std::size_t masks = words[AttributeId::cooperative_masks];
   if (!fit || (masks != 0 && masks < words[AttributeId::cooperative_offsets])) {
-    throw base::Error("the cubin is damaged: it describes an instruction that is not there");
+    throw damaged("it describes an instruction that is not there");
   }
 }
 

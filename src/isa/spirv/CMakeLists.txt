@@ -9,6 +9,7 @@ warpglass_library(
   decode.cpp
   dimensions.cpp
   exits.cpp
+  extent.cpp
   flush.cpp
   kernel_rewriter.cpp
   lane_ids.cpp

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "isa/limits.h"
 
 namespace warpglass::isa::spirv {
 namespace {
@@ -26,6 +27,10 @@ std::string to_bytes(const Words& words) {
 }
 
 std::uint32_t first_word(spv::Op code, std::size_t size) {
+  if (size > UINT16_MAX) {
+    throw base::Error("its twin needs a longer instruction than SPIR-V allows",
+                      "unroll and inline less, or choose a tool with fewer probes");
+  }
   return static_cast<std::uint32_t>(size) << spv::WordCountShift | code;
 }
 
@@ -149,6 +154,7 @@ void append(Words& binary, const Op& op) {
 }  // namespace
 
 Words to_words(std::string_view bytes) {
+  kSpirvLimit.check(bytes.size());
   Words words(bytes.size() / sizeof(std::uint32_t));
   if (words.size() < kHeaderWords || bytes.size() % sizeof words[0] != 0) {
     throw damaged("it is cut short");

@@ -9,6 +9,12 @@ Builder::Builder(Module& module) : module_(module), is_shader_(module.is_shader(
   for (const Op& op : module.globals) {
     declared_.emplace(std::tuple(op.code, op.type, op.operands), op.result);
   }
+  for (Function& function : module.functions) own_functions_[function.id()] = &function;
+}
+
+Function* Builder::own_function(Id id) const {
+  const auto found = own_functions_.find(id);
+  return found != own_functions_.end() ? found->second : nullptr;
 }
 
 bool Builder::has(spv::Capability capability) const {
@@ -109,8 +115,9 @@ void Builder::import_as(Id id, std::string_view name) {
 Id Builder::import_function(const std::string& name, Id result_type) {
   Id& id = imported_[name];
   if (id != 0) return id;
+  const Annotations annotations(module_);
   for (const Function& function : module_.functions) {
-    if (function.blocks.empty() && module_.name_of(function.id()) == name)
+    if (function.blocks.empty() && annotations.name_of(function.id()) == name)
       return id = function.id();
   }
   id = module_.new_id();
@@ -121,6 +128,7 @@ Id Builder::import_function(const std::string& name, Id result_type) {
 }
 
 void Builder::finish() {
+  own_functions_.clear();
   std::vector<Function>& all = module_.functions;
   for (Function& function : std::exchange(functions_, {})) {
     all.insert(function.blocks.empty() ? all.begin() : all.end(), std::move(function));

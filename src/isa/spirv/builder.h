@@ -18,6 +18,8 @@ class Builder {
 
   Module& module() { return module_; }
   bool is_shader() const { return is_shader_; }
+  // One of the module's own, until `finish`. Null for any other id.
+  Function* own_function(Id id) const;
   bool has(spv::Capability capability) const;
   void require(spv::Capability capability);
   void require(std::string_view extension);
@@ -53,6 +55,7 @@ class Builder {
   Module& module_;
   bool is_shader_;
   std::map<std::tuple<spv::Op, Id, Words>, Id> declared_;
+  std::unordered_map<Id, Function*> own_functions_;
   std::map<std::string, Id> imported_;
   std::vector<Function> functions_;
 };

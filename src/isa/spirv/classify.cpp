@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <set>
 
 #include "base/text.h"
+#include "isa/spirv/normalize.h"
 #include "isa/spirv/shader/addresses.h"
-#include "isa/spirv/type_layout.h"
 
 namespace warpglass::isa::spirv {
 namespace {
@@ -88,13 +87,13 @@ const Family* family_of(std::string_view opcode) {
 
 class Classifier {
  public:
-  Classifier(const Op& op, const Module& module, const Definitions& definitions,
-             Instruction& instruction)
+  Classifier(const Op& op, const ModuleFacts& facts, Instruction& instruction)
       : op_(op),
-        module_(module),
-        definitions_(definitions),
-        layout_(module, definitions),
-        is_shader_(module.is_shader()),
+        module_(facts.module),
+        definitions_(facts.definitions),
+        layout_(facts.layout),
+        intact_arguments_(facts.intact_arguments),
+        is_shader_(module_.is_shader()),
         instruction_(instruction) {}
 
   Operands run() && {
@@ -215,7 +214,7 @@ class Classifier {
 
   MemorySpace space_of(Id pointer) const {
     if (is_shader_)
-      return space_in_shader(module_, definitions_, pointer).value_or(MemorySpace::lane_private);
+      return space_in_shader(definitions_, pointer).value_or(MemorySpace::lane_private);
     switch (definitions_.type_of(pointer).operands.at(0)) {
       case spv::StorageClassWorkgroup:
         return MemorySpace::shared;
@@ -231,43 +230,15 @@ class Classifier {
     }
   }
 
-  // The pointer that this one was made from by casts and offsets, or else itself.
-  Id root_of(Id pointer) const {
-    const Op& op = definitions_[pointer];
-    const bool derived = op.code == spv::OpPtrCastToGeneric || op.code == spv::OpBitcast ||
-                         op.code == spv::OpCopyObject || op.code == spv::OpInBoundsPtrAccessChain ||
-                         (op.code >= spv::OpAccessChain && op.code <= spv::OpPtrAccessChain);
-    const bool goes_on = derived && definitions_.type_of(op.operands[0]).code == spv::OpTypePointer;
-    return goes_on ? root_of(op.operands[0]) : pointer;
-  }
-
-  // Whether `pointer` leads into a structure that the host passed by value and the kernel only
-  // reads.
-  bool is_in_argument(Id pointer) const {
-    const Id root = root_of(pointer);
-    const Function& entry = module_.function(module_.entry_points.at(0).operands.at(1));
-    bool is_intact = definitions_.type_of(root).operands.at(0) == spv::StorageClassFunction &&
-                     std::any_of(entry.parameters.begin(), entry.parameters.end(),
-                                 [&](const Op& each) { return each.result == root; });
-    if (!is_intact) return false;
-    std::set<Id> inside{root};
-    for_each_op(entry, [&](const Op& op) {
-      const auto is_inside = [&](Id id) { return inside.contains(id); };
-      if (op.code == spv::OpLoad || std::none_of(op.uses.begin(), op.uses.end(), is_inside)) return;
-      is_intact = is_intact && op.result != 0 && root_of(op.result) == root;
-      inside.insert(op.result);
-    });
-    return is_intact;
-  }
-
   // A generic pointer that was plainly made from a named space still points there. One from the
   // host, as a SYCL lambda captures it, can only be global.
   MemorySpace origin_of(Id pointer) const {
-    const Id root = root_of(pointer);
+    const Id root = definitions_.root_of(pointer);
     if (root != pointer) return space_of(root);
     const Op& op = definitions_[pointer];
     const Op& source = op.code == spv::OpConvertUToPtr ? definitions_[op.operands[0]] : op;
-    const bool is_from_host = source.code == spv::OpLoad && is_in_argument(source.operands[0]);
+    const bool is_from_host = source.code == spv::OpLoad &&
+                              intact_arguments_.contains(definitions_.root_of(source.operands[0]));
     return is_from_host ? MemorySpace::global : MemorySpace::generic;
   }
 
@@ -287,12 +258,12 @@ class Classifier {
   }
 
   bool is_no_memory(Id pointer) const {
-    if (is_shader_) return !space_in_shader(module_, definitions_, pointer);
+    if (is_shader_) return !space_in_shader(definitions_, pointer);
     if (definitions_.type_of(pointer).operands.at(0) == spv::StorageClassInput) return true;
     // DPC++ declares the built-in variables as global ones.
-    const Id root = root_of(pointer);
+    const Id root = definitions_.root_of(pointer);
     return definitions_[root].code == spv::OpVariable &&
-           module_.decoration(root, spv::DecorationBuiltIn) != nullptr;
+           definitions_.decoration(root, spv::DecorationBuiltIn) != nullptr;
   }
 
   // Each element of the result is a dot product, but for a matrix times a scalar.
@@ -359,7 +330,8 @@ class Classifier {
   const Op& op_;
   const Module& module_;
   const Definitions& definitions_;
-  TypeLayout layout_;
+  const TypeLayout& layout_;
+  const std::set<Id>& intact_arguments_;
   bool is_shader_;
   Instruction& instruction_;
   Operands operands_;
@@ -374,9 +346,25 @@ bool executes(const Op& op) {
   return std::find(kDeclarations.begin(), kDeclarations.end(), op.code) == kDeclarations.end();
 }
 
-Operands classify(const Op& op, const Module& module, const Definitions& definitions,
-                  Instruction& instruction) {
-  return Classifier(op, module, definitions, instruction).run();
+ModuleFacts::ModuleFacts(const Module& whole)
+    : module(whole), definitions(whole), layout(whole, definitions) {
+  const Function& entry = definitions.function(entry_function(module));
+  for (const Op& parameter : entry.parameters) {
+    const Op& type = definitions[parameter.type];
+    if (type.code == spv::OpTypePointer && type.operands[0] == spv::StorageClassFunction)
+      intact_arguments.insert(parameter.result);
+  }
+  for_each_op(entry, [&](const Op& op) {
+    if (op.code == spv::OpLoad) return;
+    for (const Id used : op.uses) {
+      const Id root = definitions.root_of(used);
+      if (definitions.root_of(op.result) != root) intact_arguments.erase(root);
+    }
+  });
+}
+
+Operands classify(const Op& op, const ModuleFacts& facts, Instruction& instruction) {
+  return Classifier(op, facts, instruction).run();
 }
 
 }  // namespace warpglass::isa::spirv

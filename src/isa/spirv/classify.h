@@ -1,6 +1,8 @@
 #pragma once
 
-#include "isa/spirv/module.h"
+#include <set>
+
+#include "isa/spirv/type_layout.h"
 #include "warpglass/kernel.h"
 
 namespace warpglass::isa::spirv {
@@ -21,9 +23,19 @@ struct Operands {
   std::vector<AddressOperands> addresses;  // By access.
 };
 
+// What classifying needs to know of a whole module. That must be normalised, valid and outlive it.
+struct ModuleFacts {
+  explicit ModuleFacts(const Module& whole);
+
+  const Module& module;
+  const Definitions definitions;
+  const TypeLayout layout;
+  // Pointers to the structures that the host passed by value, and that the kernel only reads.
+  std::set<Id> intact_arguments;
+};
+
 // Fills in the class, type, width, FLOPs, memory accesses and value of `instruction`, whose opcode
 // is the name of `op`, of its extended instruction, or of the imported function that it calls.
-Operands classify(const Op& op, const Module& module, const Definitions& definitions,
-                  Instruction& instruction);
+Operands classify(const Op& op, const ModuleFacts& facts, Instruction& instruction);
 
 }  // namespace warpglass::isa::spirv

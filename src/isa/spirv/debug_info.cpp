@@ -6,14 +6,9 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "isa/limits.h"
 
 namespace warpglass::isa::spirv {
-namespace {
-
-// Ends the walk through a chain of inlined calls that loops.
-constexpr std::size_t kMostFrames = 256;
-
-}  // namespace
 
 LineTable::LineTable(const Words& binary) {
   for (const RawOp& op : split_ops(binary)) read(op);
@@ -134,7 +129,8 @@ std::vector<Frame> LineTable::frames_of(const Op& op) const {
   std::vector<Frame> frames;
   const auto first = places_.find(op.offset);
   const Place* place = first != places_.end() ? &first->second : nullptr;
-  for (std::size_t depth = 0; place != nullptr && depth < kMostFrames; ++depth) {
+  // The limit also ends a chain of inlined calls that loops.
+  for (std::size_t depth = 0; place != nullptr && depth < kMostInlinedFrames; ++depth) {
     std::string path = path_of(place->file);
     if (!path.empty() && place->line != 0) frames.push_back({std::move(path), place->line});
     const auto caller = call_sites_.find(place->inlined_at);

@@ -56,7 +56,7 @@ class Decoder {
  public:
   Decoder(const Module& module, const LineTable& lines, const SourceReader& read_source)
       : module_(module),
-        definitions_(module),
+        facts_(module),
         lines_(lines),
         read_source_(read_source),
         texts_(texts_of(module)) {}
@@ -74,17 +74,16 @@ class Decoder {
 
  private:
   FunctionId function_id(Id function) {
-    const auto known = std::find(functions_.begin(), functions_.end(), function);
-    const auto id = static_cast<FunctionId>(known - functions_.begin());
-    if (known == functions_.end()) functions_.push_back(function);
-    return id;
+    const auto [known, is_new] = function_ids_.try_emplace(function, functions_.size());
+    if (is_new) functions_.push_back(function);
+    return known->second;
   }
 
   BlockId next_block() const { return static_cast<BlockId>(kernel_.blocks.size()); }
 
   void add_function(FunctionId id) {
-    const Function& function = module_.function(functions_[id]);
-    std::string name = module_.name_of(function.id());
+    const Function& function = facts_.definitions.function(functions_[id]);
+    std::string name = facts_.definitions.name_of(function.id());
     // glslang appends a code for the parameters, as in "shade(vf3;".
     if (module_.is_shader()) name = name.substr(0, name.find('('));
     kernel_.functions.push_back({name, next_block()});
@@ -140,12 +139,13 @@ class Decoder {
   }
 
   bool calls_import(const Op& op) const {
-    return op.code == spv::OpFunctionCall && module_.function(op.operands[0]).blocks.empty();
+    return op.code == spv::OpFunctionCall &&
+           facts_.definitions.function(op.operands[0]).blocks.empty();
   }
 
   std::string opcode_of(const Op& op, std::string_view text) const {
     if (calls_import(op)) {
-      const std::string name = module_.name_of(op.operands[0]);
+      const std::string name = facts_.definitions.name_of(op.operands[0]);
       return name.starts_with("llvm.fmuladd.") ? "fmuladd" : name;
     }
     // "%1 = OpExtInst %float %set fma ...", "%1 = OpFAdd ..." or "OpStore ...".
@@ -159,7 +159,7 @@ class Decoder {
                             .address = std::uint64_t{op.offset} * sizeof(std::uint32_t),
                             .text = texts_.at(op.offset)};
     instruction.opcode = opcode_of(op, instruction.text);
-    operands_.push_back(classify(op, module_, definitions_, instruction));
+    operands_.push_back(classify(op, facts_, instruction));
     for (const Frame& frame : lines_.frames_of(op)) {
       instruction.inline_stack.push_back({file_id(frame.path), frame.line});
     }
@@ -179,11 +179,12 @@ class Decoder {
   }
 
   const Module& module_;
-  const Definitions definitions_;
+  const ModuleFacts facts_;
   const LineTable& lines_;
   const SourceReader& read_source_;
   const std::unordered_map<std::uint32_t, std::string> texts_;
   std::vector<Id> functions_;  // By FunctionId.
+  std::map<Id, FunctionId> function_ids_;
   std::map<std::string, FileId> files_;
   Kernel kernel_;
   std::vector<BlockOrigin> origins_;

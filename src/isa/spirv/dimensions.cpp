@@ -6,12 +6,11 @@ namespace warpglass::isa::spirv {
 namespace {
 
 // Empty unless `op` takes a computed dimension of a built-in.
-std::optional<std::uint64_t> answer_beyond(const Op& op, const Module& module,
-                                           const Definitions& original) {
+std::optional<std::uint64_t> answer_beyond(const Op& op, const Definitions& original) {
   if (op.code != spv::OpVectorExtractDynamic) return std::nullopt;
   const Op& vector = original[op.operands[0]];
   if (vector.code != spv::OpLoad || original[vector.type].operands[1] != 3) return std::nullopt;
-  const Op* built_in = module.decoration(vector.operands[0], spv::DecorationBuiltIn);
+  const Op* built_in = original.decoration(vector.operands[0], spv::DecorationBuiltIn);
   if (built_in == nullptr) return std::nullopt;
   const std::uint32_t which = built_in->operands[2];
   return which == spv::BuiltInGlobalSize || which == spv::BuiltInWorkgroupSize ||
@@ -42,8 +41,7 @@ void bound_dimensions(Builder& builder, const Definitions& original) {
     for (Block& block : function.blocks) {
       Code code(builder);
       for (Op& op : block.ops) {
-        if (const auto beyond = answer_beyond(op, builder.module(), original))
-          bound(code, original, op, *beyond);
+        if (const auto beyond = answer_beyond(op, original)) bound(code, original, op, *beyond);
         code.append(std::move(op));
       }
       block.ops = std::move(code.take().at(0).ops);

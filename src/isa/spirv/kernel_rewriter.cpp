@@ -7,6 +7,7 @@
 #include "isa/spirv/counting.h"
 #include "isa/spirv/dimensions.h"
 #include "isa/spirv/exits.h"
+#include "isa/spirv/extent.h"
 #include "isa/spirv/flush.h"
 #include "isa/spirv/lane_ids.h"
 #include "isa/spirv/normalize.h"
@@ -20,12 +21,13 @@ namespace {
 
 // A twin is a program of its own, with its own copy of every variable.
 void refuse_shared_state(const Module& module) {
+  const Annotations annotations(module);
   for (const Op& op : module.globals) {
     if (op.code != spv::OpVariable || op.operands[0] != spv::StorageClassCrossWorkgroup ||
-        module.decoration(op.result, spv::DecorationConstant) != nullptr) {
+        annotations.decoration(op.result, spv::DecorationConstant) != nullptr) {
       continue;
     }
-    throw base::Error("it uses the program-scope variable '" + module.name_of(op.result) +
+    throw base::Error("it uses the program-scope variable '" + annotations.name_of(op.result) +
                           "', which a twin cannot share",
                       "make the variable constant, or pass it in a buffer");
   }
@@ -42,19 +44,19 @@ void refuse_device_launches(const Module& module) {
 }
 
 void refuse_shared_variables_in_callees(const Module& module) {
-  for (const Op& variable : module.globals) {
-    if (variable.code != spv::OpVariable || variable.operands[0] != spv::StorageClassWorkgroup) {
-      continue;
-    }
-    for (const Function& function : module.functions) {
-      if (function.id() == entry_function(module)) continue;
-      for_each_op(function, [&](const Op& op) {
-        if (std::find(op.uses.begin(), op.uses.end(), variable.result) == op.uses.end()) return;
-        throw base::Error("it calls the kernel '" + module.name_of(function.id()) +
-                              "', which has __local variables",
-                          "declare them in the calling kernel, and pass pointers");
-      });
-    }
+  std::set<Id> shared;
+  for (const Op& op : module.globals) {
+    if (op.code == spv::OpVariable && op.operands[0] == spv::StorageClassWorkgroup)
+      shared.insert(op.result);
+  }
+  for (const Function& function : module.functions) {
+    if (function.id() == entry_function(module)) continue;
+    for_each_op(function, [&](const Op& op) {
+      if (std::ranges::none_of(op.uses, [&](Id id) { return shared.contains(id); })) return;
+      throw base::Error("it calls the kernel '" + Annotations(module).name_of(function.id()) +
+                            "', which has __local variables",
+                        "declare them in the calling kernel, and pass pointers");
+    });
   }
 }
 
@@ -66,6 +68,7 @@ KernelRewriter::KernelRewriter(std::string code, const std::string& kernel, cons
   const Words binary = to_words(code_);
   module_ = parse(binary);
   normalize(module_, kernel);
+  check_extent(module_);
   refuse_shared_state(module_);
   refuse_device_launches(module_);
   if (!target.callees_have_shared_variables) refuse_shared_variables_in_callees(module_);

@@ -15,19 +15,22 @@ Id LaneVariables::add(Id function, Id type) {
 
 void LaneVariables::add_callers(std::set<Id>& functions) const {
   const Kernel& kernel = decoded_.kernel;
-  for (bool grew = true; grew;) {
-    grew = false;
-    for (const warpglass::Block& block : kernel.blocks) {
-      if (!block.callee) continue;
-      const Id callee = decoded_.origins[kernel.functions[*block.callee].entry].function;
-      if (functions.contains(callee))
-        grew |= functions.insert(decoded_.origins[block.id].function).second;
+  std::map<Id, std::vector<Id>> callers;
+  for (const warpglass::Block& block : kernel.blocks) {
+    if (!block.callee) continue;
+    const Id callee = decoded_.origins[kernel.functions[*block.callee].entry].function;
+    callers[callee].push_back(decoded_.origins[block.id].function);
+  }
+  for (std::vector<Id> pending(functions.begin(), functions.end()); !pending.empty();) {
+    const Id callee = pending.back();
+    pending.pop_back();
+    for (const Id caller : callers[callee]) {
+      if (functions.insert(caller).second) pending.push_back(caller);
     }
   }
 }
 
 std::map<Id, Id> LaneVariables::add_shared_with(std::set<Id> users, Id type) {
-  Module& module = builder_.module();
   users.insert(entry());
   add_callers(users);
   std::map<Id, Id> pointers;
@@ -37,7 +40,7 @@ std::map<Id, Id> LaneVariables::add_shared_with(std::set<Id> users, Id type) {
     return pointers;
   }
   for (const Id id : users) {
-    Function& function = module.function(id);
+    Function& function = *builder_.own_function(id);
     pointers[id] = id == entry()
                        ? add(id, type)
                        : builder_.add_parameter(
@@ -45,7 +48,7 @@ std::map<Id, Id> LaneVariables::add_shared_with(std::set<Id> users, Id type) {
     drop_purity(function);
   }
   for (const auto& [id, pointer] : pointers) {
-    for_each_op(module.function(id), [&, passed = pointer](Op& op) {
+    for_each_op(*builder_.own_function(id), [&, passed = pointer](Op& op) {
       if (op.code == spv::OpFunctionCall && pointers.contains(op.operands[0]))
         op.operands.push_back(passed);
     });
@@ -55,10 +58,10 @@ std::map<Id, Id> LaneVariables::add_shared_with(std::set<Id> users, Id type) {
 
 void LaneVariables::declare(Code start) {
   for (const auto& [function, variables] : variables_) {
-    std::vector<Op>& ops = builder_.module().function(function).blocks[0].ops;
+    std::vector<Op>& ops = builder_.own_function(function)->blocks[0].ops;
     ops.insert(ops.begin(), variables.begin(), variables.end());
   }
-  std::vector<Op>& ops = builder_.module().function(entry()).blocks[0].ops;
+  std::vector<Op>& ops = builder_.own_function(entry())->blocks[0].ops;
   const auto after_variables =
       std::find_if(ops.begin(), ops.end(), [](const Op& op) { return op.code != spv::OpVariable; });
   const std::vector<Op> first = start.take().at(0).ops;

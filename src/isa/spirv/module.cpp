@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "base/error.h"
@@ -45,40 +46,81 @@ Function& Module::function(Id id) {
   return const_cast<Function&>(std::as_const(*this).function(id));
 }
 
-const Op* Module::decoration(Id target, spv::Decoration kind) const {
-  for (const Op& op : decorations) {
-    if (op.code == spv::OpDecorate && op.operands[0] == target && op.operands[1] == kind)
-      return &op;
+Annotations::Annotations(const Module& module) {
+  for (const Op& op : module.decorations) {
+    const Words& words = op.operands;
+    if (op.code == spv::OpDecorate) decorations_.try_emplace({words[0], kWhole, words[1]}, &op);
+    if (op.code == spv::OpMemberDecorate)
+      decorations_.try_emplace({words[0], words[1], words[2]}, &op);
   }
-  return nullptr;
+  for (const Op& op : module.names) {
+    if (op.code == spv::OpName) names_.try_emplace(op.operands[0], &op);
+  }
 }
 
-const Op* Module::decoration(Id structure, std::size_t member, spv::Decoration kind) const {
-  for (const Op& op : decorations) {
-    if (op.code == spv::OpMemberDecorate && op.operands[0] == structure &&
-        op.operands[1] == member && op.operands[2] == kind)
-      return &op;
-  }
-  return nullptr;
+const Op* Annotations::decoration(Id target, spv::Decoration kind) const {
+  return decoration(target, kWhole, kind);
 }
 
-std::string Module::name_of(Id id) const {
+const Op* Annotations::decoration(Id structure, std::size_t member, spv::Decoration kind) const {
+  const auto found = decorations_.find({structure, member, kind});
+  return found != decorations_.end() ? found->second : nullptr;
+}
+
+std::string Annotations::name_of(Id id) const {
   if (const Op* linkage = decoration(id, spv::DecorationLinkageAttributes)) {
     return string_at(linkage->operands, 2);
   }
-  for (const Op& op : names) {
-    if (op.code == spv::OpName && op.operands[0] == id) return string_at(op.operands, 1);
-  }
-  return {};
+  const auto found = names_.find(id);
+  return found != names_.end() ? string_at(found->second->operands, 1) : std::string();
 }
 
-Definitions::Definitions(const Module& module) {
-  const auto add = [this](const Op& op) {
-    if (op.result != 0) ops_[op.result] = &op;
+Definitions::Definitions(const Module& module) : Annotations(module) {
+  const bool is_shader = module.is_shader();
+  const auto add = [&](const Op& op) {
+    if (op.result == 0) return;
+    ops_[op.result] = &op;
+    note_root(op, is_shader);
   };
   for (const Op& op : module.preamble) add(op);
-  for (const Op& op : module.globals) add(op);
-  for (const Function& function : module.functions) for_each_op(function, add);
+  for (const Op& op : module.globals) {
+    add(op);
+    if (op.code == spv::OpVariable && op.operands[0] == spv::StorageClassWorkgroup)
+      shared_variables_.push_back(op.result);
+  }
+  std::ranges::sort(shared_variables_);
+  for (const Function& function : module.functions) {
+    functions_[function.id()] = &function;
+    for_each_op(function, add);
+  }
+}
+
+// In a valid module a pointer comes before those made from it, so no chain needs a walk.
+void Definitions::note_root(const Op& op, bool is_shader) {
+  const bool is_cast = op.code == spv::OpPtrCastToGeneric || op.code == spv::OpBitcast ||
+                       op.code == spv::OpPtrAccessChain || op.code == spv::OpInBoundsPtrAccessChain;
+  const bool is_step = op.code == spv::OpAccessChain || op.code == spv::OpInBoundsAccessChain ||
+                       op.code == spv::OpCopyObject;
+  if (!is_step && (is_shader || !is_cast)) return;
+  const auto source = ops_.find(op.operands[0]);
+  const auto type = source != ops_.end() ? ops_.find(source->second->type) : ops_.end();
+  if (type == ops_.end() || type->second->code != spv::OpTypePointer) return;
+  roots_.emplace(op.result, root_of(op.operands[0]));
+}
+
+Id Definitions::root_of(Id pointer) const {
+  const auto found = roots_.find(pointer);
+  return found != roots_.end() ? found->second : pointer;
+}
+
+std::size_t Definitions::shared_variables_before(Id variable) const {
+  return std::ranges::lower_bound(shared_variables_, variable) - shared_variables_.begin();
+}
+
+const Function& Definitions::function(Id id) const {
+  const auto found = functions_.find(id);
+  if (found == functions_.end()) throw undefined(id);
+  return *found->second;
 }
 
 const Op& Definitions::operator[](Id id) const {
@@ -121,9 +163,10 @@ bool ends_lane(const Op& op) {
 
 std::vector<Id> successors(const Block& block) {
   std::vector<Id> labels;
+  std::set<Id> seen;
   for (const std::size_t place : target_operands(block.ops.back())) {
     const Id label = block.ops.back().operands[place];
-    if (std::find(labels.begin(), labels.end(), label) == labels.end()) labels.push_back(label);
+    if (seen.insert(label).second) labels.push_back(label);
   }
   return labels;
 }

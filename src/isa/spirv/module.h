@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <spirv/unified1/spirv.hpp>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -59,26 +61,50 @@ struct Module {
   // As opposed to an OpenCL kernel: its pointers are no numbers, and its branches are structured.
   bool is_shader() const;
   bool has_vulkan_memory_model() const;
-  // Throws base::Error if there is none.
+  // A search, which throws base::Error if there is none. Definitions and Builder have an index.
   const Function& function(Id id) const;
   Function& function(Id id);
+};
+
+// Finds the decorations and the name of an id. It lasts until the module is edited.
+class Annotations {
+ public:
+  explicit Annotations(const Module& module);
+
+  // Both are null if there is none.
   const Op* decoration(Id target, spv::Decoration kind) const;
   const Op* decoration(Id structure, std::size_t member, spv::Decoration kind) const;
   // The name under which `id` is imported or exported, else its debug name, else nothing.
   std::string name_of(Id id) const;
+
+ private:
+  static constexpr std::size_t kWhole = SIZE_MAX;
+
+  std::map<std::tuple<Id, std::size_t, std::uint32_t>, const Op*> decorations_;
+  std::unordered_map<Id, const Op*> names_;
 };
 
 // Finds the instruction that defines an id. It lasts until the module is edited.
-class Definitions {
+class Definitions : public Annotations {
  public:
   explicit Definitions(const Module& module);
 
   // Throws base::Error if there is none.
   const Op& operator[](Id id) const;
   const Op& type_of(Id value) const { return (*this)[(*this)[value].type]; }
+  const Function& function(Id id) const;
+  // The pointer that this one was made from by offsets, and in a kernel by casts; or else itself.
+  Id root_of(Id pointer) const;
+  // How many variables in shared memory have a lower id.
+  std::size_t shared_variables_before(Id variable) const;
 
  private:
+  void note_root(const Op& op, bool is_shader);
+
   std::unordered_map<Id, const Op*> ops_;
+  std::unordered_map<Id, const Function*> functions_;
+  std::unordered_map<Id, Id> roots_;
+  std::vector<Id> shared_variables_;  // Sorted.
 };
 
 // The literal string that starts at `words[first]`.

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/error.h"
+#include "isa/limits.h"
 
 namespace warpglass::isa::spirv {
 namespace {
@@ -34,20 +35,24 @@ void skip_entry_wrapper(Module& module, const std::string& kernel) {
   const Function& wrapper = module.function(entry_function(module));
   if (!only_forwards(wrapper)) return;
   const Id body = wrapper.blocks[0].ops[0].operands[0];
-  if (module.name_of(body) != kernel || module.function(body).blocks.empty()) return;
+  if (Annotations(module).name_of(body) != kernel || module.function(body).blocks.empty()) return;
   module.entry_points[0].operands[1] = body;
   for (Op& mode : module.execution_modes) mode.operands[0] = mode.uses[0] = body;
 }
 
 void expand_decoration_groups(Module& module) {
+  std::map<Id, std::vector<const Op*>> of_group;
+  for (const Op& op : module.decorations) {
+    if (op.code == spv::OpDecorate) of_group[op.operands[0]].push_back(&op);
+  }
   std::vector<Op> copies;
   for (const Op& use : module.decorations) {
     const bool members = use.code == spv::OpGroupMemberDecorate;
     if (use.code != spv::OpGroupDecorate && !members) continue;
-    for (const Op& shared : module.decorations) {
-      if (shared.code != spv::OpDecorate || shared.operands[0] != use.operands[0]) continue;
+    for (const Op* shared : of_group[use.operands[0]]) {
       for (std::size_t i = 1; i < use.operands.size(); i += members ? 2 : 1) {
-        Op& copy = copies.emplace_back(shared);
+        kInstructionLimit.check(copies.size() + 1);
+        Op& copy = copies.emplace_back(*shared);
         copy.operands[0] = copy.uses[0] = use.operands[i];
         if (!members) continue;
         copy.code = spv::OpMemberDecorate;
@@ -172,7 +177,7 @@ std::unordered_set<Id> find_used_ids(const Module& module, std::vector<Id> waiti
     waiting.pop_back();
     if (outside_functions.erase(id) == 0) continue;
     if (definitions[id].code == spv::OpFunction) {
-      for_each_op(module.function(id), follow);
+      for_each_op(definitions.function(id), follow);
     } else {
       follow(definitions[id]);
     }

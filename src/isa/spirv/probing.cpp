@@ -1,8 +1,10 @@
 #include "isa/spirv/probing.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.h"
 #include "isa/spirv/clock.h"
@@ -16,26 +18,40 @@ using Indexes = std::vector<std::uint32_t>;
 // such pause would outweigh millions of passes.
 constexpr std::uint64_t kLongestSpan = 1 << 18;
 
-std::vector<Block>::iterator find_block(Function& function, Id label) {
-  return std::find_if(function.blocks.begin(), function.blocks.end(),
-                      [&](const Block& block) { return block.label == label; });
-}
+// Straight code on edges between blocks.
+class Detours {
+ public:
+  void add(Id from, Id to, Code& code) {
+    labels_[{from, to}] = code.first_label();
+    code.effect(spv::OpBranch, {to});
+    after_[from].push_back(code.take().at(0));
+  }
 
-// Sends the lanes that go from one block to another through straight code.
-void insert_on_edge(Function& function, Id from, Id to, Code& code) {
-  const Id detour = code.first_label();
-  code.effect(spv::OpBranch, {to});
-  for (Op& phi : find_block(function, to)->ops) {
-    if (phi.code == spv::OpPhi)
-      std::replace(phi.operands.begin(), phi.operands.end(), from, detour);
+  // Sends the lanes of each edge through its code.
+  void insert_into(Function& function) {
+    for (Block& block : std::exchange(function.blocks, {})) {
+      for (Op& phi : block.ops) {
+        for (std::size_t i = 1; phi.code == spv::OpPhi && i < phi.operands.size(); i += 2)
+          redirect(phi.operands[i], block.label, phi.operands[i]);
+      }
+      Op& branch = block.ops.back();
+      for (const std::size_t place : target_operands(branch))
+        redirect(block.label, branch.operands[place], branch.operands[place]);
+      std::vector<Block>& added = after_[block.label];
+      function.blocks.push_back(std::move(block));
+      std::move(added.rbegin(), added.rend(), std::back_inserter(function.blocks));
+    }
   }
-  const auto source = find_block(function, from);
-  Op& branch = source->ops.back();
-  for (const std::size_t place : target_operands(branch)) {
-    if (branch.operands[place] == to) branch.operands[place] = detour;
+
+ private:
+  void redirect(Id from, Id to, Id& operand) const {
+    if (const auto found = labels_.find({from, to}); found != labels_.end())
+      operand = found->second;
   }
-  function.blocks.insert(source + 1, code.take().at(0));
-}
+
+  std::map<std::pair<Id, Id>, Id> labels_;  // By edge.
+  std::map<Id, std::vector<Block>> after_;  // By the block that they leave.
+};
 
 // A boolean: whether a conditional branch or a shader's switch sends the lane to `label`.
 Id leads_to(WordCode& code, const Op& jump, Id label) {
@@ -138,7 +154,10 @@ class Probing {
     for (Function& function : variables_.builder().module().functions) {
       for (Block& block : function.blocks) probe_block(function.id(), block);
     }
-    for (const std::uint32_t counter : on_branches_) count_on_branch(counter);
+    Detours detours;
+    for (const std::uint32_t counter : on_branches_) count_on_branch(counter, detours);
+    for (Function& function : variables_.builder().module().functions)
+      detours.insert_into(function);
   }
 
  private:
@@ -242,13 +261,12 @@ class Probing {
     counting_.count(code, counter, leads_to(code, jump, decoded_.origins[edge.to.value()].label));
   }
 
-  void count_on_branch(std::uint32_t counter) {
+  void count_on_branch(std::uint32_t counter, Detours& detours) {
     const Edge& edge = kernel_.edges[counting_.counters()[counter].id];
-    const BlockOrigin& from = decoded_.origins[edge.from];
+
     WordCode code(variables_.builder());
     counting_.count(code, counter);
-    insert_on_edge(variables_.builder().module().function(from.function), from.label,
-                   decoded_.origins[edge.to.value()].label, code);
+    detours.add(decoded_.origins[edge.from].label, decoded_.origins[edge.to.value()].label, code);
   }
 
   LaneVariables& variables_;

@@ -9,20 +9,30 @@ std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
   return (value + step - 1) / step * step;
 }
 
+template <typename Value>
+Value remembered(std::unordered_map<Id, Value>& known, Id id, const auto& work_out) {
+  const auto found = known.find(id);
+  return found != known.end() ? found->second : known.emplace(id, work_out()).first->second;
+}
+
 }  // namespace
 
 std::uint64_t TypeLayout::offset_of(const Op& structure, std::size_t member) const {
-  if (const Op* offset = module_.decoration(structure.result, member, spv::DecorationOffset))
+  if (const Op* offset = definitions_.decoration(structure.result, member, spv::DecorationOffset))
     return offset->operands.at(3);
   return extent_of_members(structure, member + 1).size - size_of(structure.operands.at(member));
 }
 
 std::uint64_t TypeLayout::stride_of(const Op& whole) const {
-  const Op* stride = module_.decoration(whole.result, spv::DecorationArrayStride);
+  const Op* stride = definitions_.decoration(whole.result, spv::DecorationArrayStride);
   return stride != nullptr ? stride->operands.at(2) : size_of(whole.operands.at(0));
 }
 
-std::uint64_t TypeLayout::data_bytes_of(Id id) const {
+std::uint64_t TypeLayout::data_bytes_of(Id type) const {
+  return remembered(data_bytes_, type, [&] { return find_data_bytes(type); });
+}
+
+std::uint64_t TypeLayout::find_data_bytes(Id id) const {
   const Op& type = definitions_[id];
   switch (type.code) {
     case spv::OpTypeVector:
@@ -47,7 +57,8 @@ std::optional<std::uint64_t> TypeLayout::fold(const Op& op) const {
     const Op& whole = definitions_[op.operands[1]];
     const bool is_list =
         whole.code == spv::OpSpecConstantComposite || whole.code == spv::OpConstantComposite;
-    return is_list ? constant(whole.operands.at(op.operands[2])) : std::nullopt;
+    if (!is_list || op.operands[2] >= whole.operands.size()) return std::nullopt;
+    return constant(whole.operands[op.operands[2]]);
   }
   const auto code = static_cast<spv::Op>(op.operands[0]);
   const bool divides = code == spv::OpUDiv || code == spv::OpSDiv;
@@ -64,13 +75,17 @@ std::optional<std::uint64_t> TypeLayout::fold(const Op& op) const {
 
 std::optional<std::uint64_t> TypeLayout::constant(Id id) const {
   const Op& op = definitions_[id];
-  if (op.code == spv::OpSpecConstantOp) return fold(op);
+  if (op.code == spv::OpSpecConstantOp) return remembered(folded_, id, [&] { return fold(op); });
   if (op.code == spv::OpConstantNull) return 0;
   if (op.code != spv::OpConstant && op.code != spv::OpSpecConstant) return std::nullopt;
   return op.operands[0] | (op.operands.size() > 1 ? std::uint64_t{op.operands[1]} << 32 : 0);
 }
 
 TypeLayout::Extent TypeLayout::extent_of(Id id) const {
+  return remembered(extents_, id, [&] { return find_extent(id); });
+}
+
+TypeLayout::Extent TypeLayout::find_extent(Id id) const {
   const Op& type = definitions_[id];
   std::uint64_t size = 1;
   if (type.code == spv::OpTypeStruct) {
@@ -96,7 +111,7 @@ TypeLayout::Extent TypeLayout::extent_of(Id id) const {
 }
 
 TypeLayout::Extent TypeLayout::extent_of_members(const Op& structure, std::size_t members) const {
-  const bool packed = module_.decoration(structure.result, spv::DecorationCPacked) != nullptr;
+  const bool packed = definitions_.decoration(structure.result, spv::DecorationCPacked) != nullptr;
   Extent whole;
   for (std::size_t i = 0; i < members; ++i) {
     const Extent part = extent_of(structure.operands.at(i));

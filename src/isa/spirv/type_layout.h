@@ -8,6 +8,7 @@
 
 namespace warpglass::isa::spirv {
 
+// It recurses, so the module must have passed check_extent.
 class TypeLayout {
  public:
   TypeLayout(const Module& module, const Definitions& definitions)
@@ -29,12 +30,18 @@ class TypeLayout {
   };
 
   std::optional<std::uint64_t> fold(const Op& op) const;
+  std::uint64_t find_data_bytes(Id id) const;
   Extent extent_of(Id id) const;
+  Extent find_extent(Id id) const;
   // Of the first members, without padding after them.
   Extent extent_of_members(const Op& structure, std::size_t members) const;
 
   const Module& module_;
   const Definitions& definitions_;
+  // Types and constants share their parts, so each is worked out once.
+  mutable std::unordered_map<Id, Extent> extents_;
+  mutable std::unordered_map<Id, std::uint64_t> data_bytes_;
+  mutable std::unordered_map<Id, std::optional<std::uint64_t>> folded_;
 };
 
 }  // namespace warpglass::isa::spirv

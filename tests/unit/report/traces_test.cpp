@@ -1,9 +1,11 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <sys/resource.h>
+#include <zstd.h>
 
 #include <csignal>
 #include <fstream>
+#include <numeric>
 #include <random>
 
 #include "base/files.h"
@@ -125,6 +127,46 @@ TEST_F(Traces, LeaveTheLastOfTheDiskToTheResult) {
   TraceReader reader(path);
   EXPECT_EQ(reader.next(), nullptr);
   EXPECT_EQ(reader.lost_records(), 1);
+}
+
+TEST_F(Traces, HoldAMillionSites) {
+  Kernel kernel{.functions = {{"f"}}};
+  for (BlockId id = 0; id < trace_format::kMostSites; ++id) kernel.blocks.push_back({id});
+  const auto write_sites = [&](const std::string& name, std::span<const Block> blocks, Place last) {
+    const std::string path = folder_.path() / name;
+    TraceWriter writer(kernel, {}, [&] {
+      return NewFile{path, base::Descriptor(creat(path.c_str(), 0600))};
+    });
+    for (const Block& block : blocks)
+      writer.add({.place = Place::block, .block = &block, .mask = 1});
+    writer.add({.place = last, .block = kernel.blocks.data(), .mask = 1});
+    return writer.finish();
+  };
+  const TraceFile over = write_sites("over", kernel.blocks, Place::exit);
+  EXPECT_EQ(over.failure, "the trace would have more than 1000000 sites");
+  EXPECT_EQ(over.records + over.lost_records, trace_format::kMostSites + 1);
+
+  // A file that joins the sites of two.
+  const TraceFile full = write_sites("full", kernel.blocks, Place::block);
+  EXPECT_EQ(full.failure, "");
+  const auto frames = [](const std::string& path) {
+    std::vector<std::string> all;
+    const std::string bytes = base::read_file(path);
+    for (std::string_view rest = bytes; !rest.empty(); rest.remove_prefix(all.back().size())) {
+      all.emplace_back(rest.substr(0, ZSTD_findFrameCompressedSize(rest.data(), rest.size())));
+    }
+    return all;
+  };
+  std::vector<std::string> joined = frames(full.path);
+  joined.back() = frames(write_sites("one", {}, Place::exit).path).at(2);
+  base::write_file(full.path, std::accumulate(joined.begin(), joined.end(), std::string()));
+  TraceReader reader(full.path);
+  for (std::uint64_t n = 0; n < full.records; ++n) reader.next();
+  EXPECT_THAT([&] { reader.next(); },
+              ::testing::ThrowsMessage<TraceError>(
+                  ::testing::HasSubstr("after 1000001 records: it has more than 1000000 sites")));
+  EXPECT_EQ(trace_format::excess_of_sites(1, 1 << 30), "");
+  EXPECT_EQ(trace_format::excess_of_sites(1, (1 << 30) + 1), "more than 1024 MiB of sites");
 }
 
 TEST_F(Traces, AFolderThatCannotBeMadeIsOnlyReported) {

@@ -1,7 +1,8 @@
 warpglass_unit_test(sass_encoding encoding_test.cpp LINK wg_sass)
 
 if(WARPGLASS_HAS_NVCC)
-  warpglass_unit_test(sass_rewriter rewriter_test.cpp register_flow_test.cpp LINK wg_engine)
+  warpglass_unit_test(sass_rewriter damage_test.cpp rewriter_test.cpp register_flow_test.cpp
+                      LINK wg_engine)
   target_compile_definitions(sass_rewriter_test
                              PRIVATE WARPGLASS_CUBINS="${PROJECT_BINARY_DIR}/tests/cubins")
   add_dependencies(sass_rewriter_test shapes_cubin scenarios_cubin crowded_cubin calls_cubin

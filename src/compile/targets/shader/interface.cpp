@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/spelling.h"
 #include "isa/spirv/binary.h"
+#include "isa/spirv/extent.h"
 
 namespace warpglass::compile::shader {
 namespace {
@@ -57,7 +58,7 @@ class Reflection {
   }
 
   std::optional<std::uint32_t> decoration(Id target, spv::Decoration kind) const {
-    const Op* found = module_.decoration(target, kind);
+    const Op* found = definitions_.decoration(target, kind);
     return found != nullptr ? std::optional(found->operands.back()) : std::nullopt;
   }
 
@@ -131,9 +132,11 @@ std::string type_name(const Varying& varying) {
 }  // namespace
 
 Interface interface_of(std::string_view spirv, const std::string& entry) {
+  const Module module = parse(to_words(spirv));
+  check_extent(module);
   if (const std::string fault = find_fault(spirv); !fault.empty())
     throw base::Error("it is not valid SPIR-V: " + fault);
-  const Module module = parse(to_words(spirv));
+
   return Reflection(module).read(entry);
 }
 

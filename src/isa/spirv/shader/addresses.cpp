@@ -1,6 +1,6 @@
 #include "isa/spirv/shader/addresses.h"
 
-#include <algorithm>
+#include <vector>
 
 #include "isa/spirv/type_layout.h"
 #include "isa/spirv/values.h"
@@ -15,19 +15,8 @@ std::uint32_t storage_of(const Definitions& definitions, Id pointer) {
   return definitions.type_of(pointer).operands.at(0);
 }
 
-bool is_step(const Op& op) {
-  return op.code == spv::OpAccessChain || op.code == spv::OpInBoundsAccessChain ||
-         op.code == spv::OpCopyObject;
-}
-
 bool is_array(const Op& type) {
   return type.code == spv::OpTypeArray || type.code == spv::OpTypeRuntimeArray;
-}
-
-const Op& root_of(const Definitions& definitions, Id pointer) {
-  const Op* op = &definitions[pointer];
-  while (is_step(*op)) op = &definitions[op->operands[0]];
-  return *op;
 }
 
 const Op& pointee_of(const Definitions& definitions, Id pointer) {
@@ -35,15 +24,15 @@ const Op& pointee_of(const Definitions& definitions, Id pointer) {
 }
 
 // Before SPIR-V 1.3, a storage buffer is a uniform one with another decoration.
-bool is_storage_buffer(const Module& module, const Definitions& definitions, Id pointer) {
-  const Op* type = &pointee_of(definitions, root_of(definitions, pointer).result);
+bool is_storage_buffer(const Definitions& definitions, Id pointer) {
+  const Op* type = &pointee_of(definitions, definitions.root_of(pointer));
   if (is_array(*type)) type = &definitions[type->operands[0]];
-  return module.decoration(type->result, spv::DecorationBufferBlock) != nullptr;
+  return definitions.decoration(type->result, spv::DecorationBufferBlock) != nullptr;
 }
 
-std::uint64_t start_of(const Module& module, const Op& variable) {
+std::uint64_t start_of(const Definitions& definitions, const Op& variable) {
   const auto number = [&](spv::Decoration kind) -> std::uint64_t {
-    const Op* decoration = module.decoration(variable.result, kind);
+    const Op* decoration = definitions.decoration(variable.result, kind);
     return decoration != nullptr ? decoration->operands.at(2) : 0;
   };
   if (variable.operands[0] != spv::StorageClassWorkgroup) {
@@ -52,16 +41,33 @@ std::uint64_t start_of(const Module& module, const Op& variable) {
             number(spv::DecorationBinding))
            << kBindingShift;
   }
-  return kSharedAddressStep * std::ranges::count_if(module.globals, [&](const Op& op) {
-           return op.code == spv::OpVariable && op.operands[0] == spv::StorageClassWorkgroup &&
-                  op.result < variable.result;
-         });
+  return kSharedAddressStep * definitions.shared_variables_before(variable.result);
+}
+
+// `op` makes a pointer from the one at `address`.
+Id add_offsets(WordCode& code, const Definitions& original, const TypeLayout& layout, const Op& op,
+               Id address) {
+  const Op* whole = &pointee_of(original, op.operands[0]);
+  for (std::size_t i = 1; i < op.operands.size(); ++i) {
+    const Id index = op.operands[i];
+    if (whole->code == spv::OpTypeStruct) {
+      const std::uint64_t member = layout.constant(index).value_or(0);
+      address = code.add(address, code.number(layout.offset_of(*whole, member)));
+      whole = &original[whole->operands.at(member)];
+      continue;
+    }
+    const bool picks_buffer = i == 1 && holds_several_buffers(original, original[op.operands[0]]);
+    const Id stride = code.number(picks_buffer ? kBufferAddressStep : layout.stride_of(*whole));
+    address = code.add(
+        address, code.multiply(code.widen(index, original.type_of(index).operands[0]), stride));
+    whole = &original[whole->operands[0]];
+  }
+  return address;
 }
 
 }  // namespace
 
-std::optional<MemorySpace> space_in_shader(const Module& module, const Definitions& definitions,
-                                           Id pointer) {
+std::optional<MemorySpace> space_in_shader(const Definitions& definitions, Id pointer) {
   switch (storage_of(definitions, pointer)) {
     case spv::StorageClassInput:
     case spv::StorageClassOutput:
@@ -71,8 +77,7 @@ std::optional<MemorySpace> space_in_shader(const Module& module, const Definitio
     case spv::StorageClassPhysicalStorageBuffer:
       return MemorySpace::global;
     case spv::StorageClassUniform:
-      return is_storage_buffer(module, definitions, pointer) ? MemorySpace::global
-                                                             : MemorySpace::constant;
+      return is_storage_buffer(definitions, pointer) ? MemorySpace::global : MemorySpace::constant;
     case spv::StorageClassPushConstant:
     case spv::StorageClassShaderRecordBufferKHR:
       return MemorySpace::constant;
@@ -96,7 +101,7 @@ bool holds_several_buffers(const Definitions& definitions, const Op& variable) {
 bool has_address_in_shader(const Definitions& definitions, Id pointer) {
   const std::uint32_t storage = storage_of(definitions, pointer);
   if (storage == spv::StorageClassPhysicalStorageBuffer) return true;
-  return root_of(definitions, pointer).code == spv::OpVariable &&
+  return definitions[definitions.root_of(pointer)].code == spv::OpVariable &&
          (storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassUniform ||
           storage == spv::StorageClassWorkgroup);
 }
@@ -105,25 +110,14 @@ Id address_in_shader(WordCode& code, const Definitions& original, Id pointer) {
   if (storage_of(original, pointer) == spv::StorageClassPhysicalStorageBuffer) {
     return code.value(spv::OpConvertPtrToU, code.word(), {pointer});
   }
-  const Module& module = code.builder().module();
-  const Op& op = original[pointer];
-  if (!is_step(op)) return code.number(start_of(module, op));
-  const TypeLayout layout(module, original);
-  Id address = address_in_shader(code, original, op.operands[0]);
-  const Op* whole = &pointee_of(original, op.operands[0]);
-  for (std::size_t i = 1; i < op.operands.size(); ++i) {
-    const Id index = op.operands[i];
-    if (whole->code == spv::OpTypeStruct) {
-      const std::uint64_t member = layout.constant(index).value_or(0);
-      address = code.add(address, code.number(layout.offset_of(*whole, member)));
-      whole = &original[whole->operands.at(member)];
-      continue;
-    }
-    const bool picks_buffer = i == 1 && holds_several_buffers(original, original[op.operands[0]]);
-    const Id stride = code.number(picks_buffer ? kBufferAddressStep : layout.stride_of(*whole));
-    address = code.add(
-        address, code.multiply(code.widen(index, original.type_of(index).operands[0]), stride));
-    whole = &original[whole->operands[0]];
+  const Id root = original.root_of(pointer);
+  std::vector<const Op*> steps;
+  for (Id id = pointer; id != root; id = steps.back()->operands[0]) steps.push_back(&original[id]);
+  const TypeLayout layout(code.builder().module(), original);
+  Id address = code.number(start_of(original, original[root]));
+  while (!steps.empty()) {
+    address = add_offsets(code, original, layout, *steps.back(), address);
+    steps.pop_back();
   }
   return address;
 }

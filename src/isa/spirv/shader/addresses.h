@@ -12,8 +12,7 @@
 namespace warpglass::isa::spirv {
 
 // Empty for a stage's inputs and outputs, and for the handles of images.
-std::optional<MemorySpace> space_in_shader(const Module& module, const Definitions& definitions,
-                                           Id pointer);
+std::optional<MemorySpace> space_in_shader(const Definitions& definitions, Id pointer);
 
 // Whether the array that a variable holds is one of buffers, which lie apart.
 bool holds_several_buffers(const Definitions& definitions, const Op& variable);

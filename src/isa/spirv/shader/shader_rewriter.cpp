@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "isa/spirv/binary.h"
+#include "isa/spirv/extent.h"
 #include "isa/spirv/normalize.h"
 #include "isa/spirv/recorder.h"
 #include "isa/spirv/shader/depth_test.h"
@@ -20,7 +21,7 @@ Id starts_as_helper(WordCode& code) {
   const bool can_change =
       module.version >= kVersion1_6 && builder.has(spv::CapabilityDemoteToHelperInvocationEXT);
   if (can_change && !module.has_vulkan_memory_model() &&
-      module.decoration(variable, spv::DecorationVolatile) == nullptr) {
+      Annotations(module).decoration(variable, spv::DecorationVolatile) == nullptr) {
     builder.decorate(variable, spv::DecorationVolatile);
   }
   return code.value(
@@ -61,8 +62,10 @@ ShaderRewriter::ShaderRewriter(const wire::VulkanShader& shader, const std::stri
   const Words binary = to_words(code_);
   try {
     module_ = parse(binary);
+    check_extent(module_);
     validate(serialize(module_), "the shader");
   } catch (const base::Error& error) {
+    if (!error.remedy().empty()) throw;
     throw base::Error(
         error.what(),
         "check it with spirv-val; if a recent one takes it, build Warpglass with that "
