@@ -30,7 +30,7 @@ CALLEES = Growth("functions in the kernel", 200, lambda n: Shape(callees=n))
 MODULES = {
     "kernel": ("Twin of a SPIR-V kernel", [KERNELS, BLOCKS, DEPTH, CALLEES]),
     "shader": ("Twin of a shader", [KERNELS, BLOCKS, DEPTH]),
-    "cubin": ("Twin from a cubin", [KERNELS, BLOCKS, DEPTH]),
+    "cubin": ("Twin from a cubin", [KERNELS, BLOCKS, DEPTH, CALLEES]),
 }
 
 
@@ -56,7 +56,9 @@ def _module(setup: Setup, kind: str, shape: Shape) -> Path:
     if kind == "cubin":
         text.write_text(grown_modules.ptx(shape))
         # Optimising takes minutes at the larger sizes, and would remove the branches.
-        run([_program("ptxas"), "-O0", "-arch=sm_90", text, "-o", module])
+        options = ["-O0", "-arch=sm_90"]
+        # Functions that are compiled separately each have sections of their own.
+        run([_program("ptxas"), *options, *(["-c"] if shape.callees else []), text, "-o", module])
     else:
         text.write_text(grown_modules.spirv(shape, is_shader=kind == "shader"))
         run([_program("spirv-as"), "--target-env", "spv1.3", text, "-o", module])

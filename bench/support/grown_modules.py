@@ -9,7 +9,7 @@ class Shape:
     branches: int = 10  # In each nest. Each is two blocks, with a load and a store.
     nests: int = 1  # In each kernel, one after the other.
     depth: int = 0  # The loops of a nest, around its branches.
-    callees: int = 0  # Of each kernel, each with one branch. Only in SPIR-V.
+    callees: int = 0  # Of each kernel, each with one branch.
 
 
 SPIRV_TYPES = """
@@ -79,10 +79,17 @@ def spirv(shape: Shape, is_shader: bool) -> str:
 
 PTX_HEAD = ".version 7.8\n.target sm_90\n.address_size 64\n"
 PTX_TEST = "ld.volatile.global.u32 value, [data]; setp.eq.u32 test, value, 0;\n"
+PTX_CALLEE = (
+    ".func {name}(.reg .u64 data) {{ .reg .u32 value; .reg .pred test;\n"
+    + PTX_TEST
+    + "@test bra end; st.volatile.global.u32 [data], value; end: ret; }}\n"
+)
 
 
 def _ptx_kernel(name: str, shape: Shape) -> str:
-    text = f""".visible .entry {name}(.param .u64 argument) {{
+    callees = [f"{name}_f{n}" for n in range(shape.callees)]
+    text = "".join(PTX_CALLEE.format(name=each) for each in callees)
+    text += f""".visible .entry {name}(.param .u64 argument) {{
         .reg .u64 data; .reg .u32 value; .reg .pred test; ld.param.u64 data, [argument];
     """
     for nest in range(shape.nests):
@@ -91,6 +98,7 @@ def _ptx_kernel(name: str, shape: Shape) -> str:
         for end in (f"end{nest}_{n}" for n in range(shape.branches)):
             text += f"{PTX_TEST} @test bra {end}; st.volatile.global.u32 [data], value; {end}:\n"
         text += "".join(f"{PTX_TEST} @test bra {loop};\n" for loop in reversed(loops))
+    text += "".join(f"call.uni {each}, (data);\n" for each in callees)
     return text + "ret; }\n"
 
 

@@ -70,16 +70,13 @@ def test_analyze_passes_on_the_compilers_limit_on_includes(warpglass, tmp_path):
 
 
 def test_a_kernel_beyond_a_limit_runs_unmodified(warpglass):
-    # The driver inlines them all, but we count calls as they are written.
-    plain = "__attribute__((noinline)) float f"
-    calls = "".join(f"{plain}{n + 1}(float x) {{ return f{n}(x) + 1; }}\n" for n in range(256))
-    source = f"""{plain}0(float x) {{ return x + 1; }}
-        {calls}
-        kernel void beyond({ARGUMENTS}) {{ out[get_global_id(0)] = f256(in[0]); }}
-        kernel void within({ARGUMENTS}) {{ out[get_global_id(0)] = f1(in[0]); }}"""
-    launches = [launch("beyond"), launch("within")]
+    pairs = "".join(f"typedef struct {{ t{n} a, b; }} t{n + 1};\n" for n in range(19))
+    source = f"""typedef char t0; {pairs}
+        kernel void beyond({ARGUMENTS}) {{ out[0] = *(global float*)&((global t19*)in)[n].a; }}
+        kernel void within({ARGUMENTS}) {{ out[get_global_id(0)] = in[0] + 1; }}"""
+    launches = [launch("beyond", n=0), launch("within")]
     profile = profile_job(warpglass, units=[{"source": source}], launches=launches)
     assert profile.kernel("beyond")["counts"] is None
-    assert "its calls nest more than 256 deep" in profile.kernel("beyond")["skip_reason"]
-    assert "inline some functions" in profile.stderr
-    assert profile.kernel("within")["counts"]["flops"] == 2 * 1024
+    assert "more than 1000000 members" in profile.kernel("beyond")["skip_reason"]
+    assert "keep like members in arrays" in profile.stderr
+    assert profile.kernel("within")["counts"]["flops"] == 1024

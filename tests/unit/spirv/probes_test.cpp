@@ -88,7 +88,7 @@ std::string outline(const wire::TwinCode& twin, std::initializer_list<spv::Op> o
   for_each_op(module.function(module.entry_points[0].operands[1]), [&](const Op& op) {
     if (std::find(own.begin(), own.end(), op.code) != own.end()) text += "op ";
     if (op.code != spv::OpFunctionCall) return;
-    const std::string callee = module.name_of(op.operands[0]);
+    const std::string callee = Annotations(module).name_of(op.operands[0]);
     if (callee.empty()) text += "record ";
     if (callee == "llvm.readcyclecounter") text += "clock ";
   });
