@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "engine/control_flow.h"
 #include "engine/frontends.h"
 #include "engine/plan.h"
 #include "wire/archive.h"
@@ -24,6 +25,8 @@ Twin make_twin(const wire::TwinRequest& request, const std::function<Demands(con
                const base::Cache& cache, const Settings& settings) {
   const std::unique_ptr<isa::Rewriter> rewriter = open_kernel(request, cache);
   const Kernel& kernel = rewriter->kernel();
+  // Not every plan looks at loops, but reports do, and they must not meet the limit on those.
+  const ControlFlow within_limit(kernel);
   Demands asked = ask ? ask(kernel) : Demands();
   Plan plan = plan_twin(kernel, asked.demands, settings,
                         {rewriter->counts_whole_warps(), request.group_is_unknown,

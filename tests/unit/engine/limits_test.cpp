@@ -92,6 +92,28 @@ TEST(Limits, LoopsNest256Deep) {
   EXPECT_THAT(refusal([&] { ControlFlow{nest(257)}; }), HasSubstr("loops nest more than 256 deep"));
 }
 
+TEST(Limits, ATwinThatOnlyRecordsIsRefusedForItsLoopsToo) {
+  constexpr int kDepth = 257;
+  std::string body = "%test = OpIEqual %bool %n %one  OpBranch %h1\n";
+  for (int level = 1; level <= kDepth; ++level) {
+    body += "%h" + std::to_string(level) + " = OpLabel  OpBranch %" +
+            (level < kDepth ? "h" + std::to_string(level + 1) : "e" + std::to_string(kDepth)) +
+            "\n";
+  }
+  body += "%e0 = OpLabel  OpReturn\n" +
+          repeated("%e#N = OpLabel  OpBranchConditional %test %h#N %e#M", kDepth);
+  const base::TemporaryDirectory folder;
+  const auto ask = [](const Kernel& /*kernel*/) {
+    return Demands{{}, {{.sites = {{Place::entry}}}}};
+  };
+  const wire::TwinRequest request{.kernel = "k",
+                                  .level_zero = {{.code = assemble({.body = body})}}};
+  EXPECT_THAT(refusal([&] {
+                make_twin(request, ask, {folder.path(), ""});
+              }),
+              HasSubstr("loops nest"));
+}
+
 TEST(Limits, CallsNest256Deep) {
   const auto chain = [](std::size_t depth) -> spirv::Text {
     return {
