@@ -36,7 +36,7 @@ Json times_json(const Times& times) {
   return json;
 }
 
-Json device_json(const DeviceOffload& device) {
+Json device_offload_json(const DeviceOffload& device) {
   Json json;
   json["device"] = device.device;
   json["verdict"] = verdict_json(device.times);
@@ -48,7 +48,7 @@ Json traffic_json(const Traffic& traffic) {
   return {{"count", traffic.count}, {"bytes", traffic.bytes}, {"time_ns", traffic.time_ns}};
 }
 
-Json kernel_json(const KernelOffload& kernel) {
+Json kernel_offload_json(const KernelOffload& kernel) {
   const auto launches = static_cast<Nanoseconds>(kernel.delayed_launches);
   Json json;
   json["to_device"] = traffic_json(kernel.to_device);
@@ -56,10 +56,6 @@ Json kernel_json(const KernelOffload& kernel) {
   json["mean_queue_delay_ns"] = launches > 0 ? Json(kernel.queue_delay_ns / launches) : Json();
   json["tiny_launches"] = kernel.tiny_launches;
   return json;
-}
-
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
 }
 
 Json finding_json(const Summary& summary, const Finding& finding) {
@@ -77,11 +73,11 @@ Json finding_json(const Summary& summary, const Finding& finding) {
   for (const Measure& each : finding.figures) json["figures"][std::string(each.name)] = each.value;
   json["file"] = finding.place ? Json(finding.place->file) : Json();
   json["line"] = finding.place ? Json(finding.place->line) : Json();
-  json["source"] = text_or_null(finding.place ? finding.place->text : "");
-  json["fix"] = text_or_null(fix_of(finding));
+  json["source"] = or_null(finding.place ? finding.place->text : "");
+  json["fix"] = or_null(fix_of(finding));
   json["doc"] = finding.doc();
-  json["modelled_for"] = text_or_null(finding.modelled_for);
-  json["next_command"] = text_or_null(finding.next_command);
+  json["modelled_for"] = or_null(finding.modelled_for);
+  json["next_command"] = or_null(finding.next_command);
   return json;
 }
 
@@ -107,8 +103,8 @@ Json diagnosis_json(const Summary& summary, const Diagnosis& diagnosis) {
   json["advice_kernels"] = diagnosis.kernel_checks.checked;
   Json& details = json["offload"] = times_json(offload.times);
   details["waits"] = offload.waits;
-  details["devices"] = list_of(offload.devices, device_json);
-  details["kernels"] = list_of(offload.kernels, kernel_json);
+  details["devices"] = list_of(offload.devices, device_offload_json);
+  details["kernels"] = list_of(offload.kernels, kernel_offload_json);
   json["host"] = offload.host ? host_json(*offload.host) : Json();
   return json;
 }

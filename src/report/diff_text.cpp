@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/names.h"
+#include "base/names.h"
 #include "report/diff.h"
 #include "report/kernel_text.h"
 #include "report/names_text.h"
@@ -21,15 +21,15 @@ constexpr std::size_t kNameWidth = 40;
 constexpr std::size_t kPlaceWidth = 20;
 
 // How much of each list to show.
-struct Limits {
+struct DiffLimits {
   std::size_t kernels;
   std::size_t detailed;
   std::size_t shapes;
   std::size_t lines;
   std::size_t remarks;
 };
-constexpr Limits kUsualLimits{15, 3, 4, 8, 6};
-constexpr Limits kNoLimits{kEvery, kEvery, kEvery, kEvery, kEvery};
+constexpr DiffLimits kUsualLimits{15, 3, 4, 8, 6};
+constexpr DiffLimits kWholeDiff{kEvery, kEvery, kEvery, kEvery, kEvery};
 
 // Only no change at all is "same".
 std::string format_change(const Change* change) {
@@ -92,7 +92,8 @@ std::vector<std::string> labels_of(const Diff& diff) {
   std::vector<std::string> labels;
   std::map<std::string, std::pair<int, int>> uses;  // In all, and so far.
   for (const KernelDiff& each : diff.kernels) {
-    labels.push_back(clip_end(printable(short_name(each.kernel().name, kNameWidth)), kNameWidth));
+    labels.push_back(
+        clip_end(printable(base::short_name(each.kernel().name, kNameWidth)), kNameWidth));
     ++uses[labels.back()].first;
   }
   for (std::string& label : labels) {
@@ -107,7 +108,7 @@ class DiffText {
   DiffText(const Diff& diff, const std::optional<Gate>& gate, const Terminal& terminal, bool all)
       : diff_(diff),
         all_(all),
-        limits_(all ? kNoLimits : kUsualLimits),
+        limits_(all ? kWholeDiff : kUsualLimits),
         labels_(labels_of(diff)),
         page_(terminal) {
     add_run("Old: ", diff.before);
@@ -294,7 +295,7 @@ class DiffText {
 
   const Diff& diff_;
   bool all_;
-  Limits limits_;
+  DiffLimits limits_;
   std::vector<std::string> labels_;  // By kernel.
   Page page_;
 };

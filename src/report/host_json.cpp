@@ -2,16 +2,14 @@
 
 #include <cmath>
 
-#include "analysis/names.h"
+#include "report/listed_name.h"
 
 namespace warpglass::report {
 namespace {
 
 using analysis::HostProfile;
 
-constexpr std::size_t kNameWidth = 60;
-
-Json limit_json(const store::HostLimit& limit) {
+Json host_limit_json(const store::HostLimit& limit) {
   Json json;
   json["code"] = limit.code;
   json["text"] = limit.text;
@@ -22,7 +20,7 @@ Json limit_json(const store::HostLimit& limit) {
 Json frame_json(const store::HostFrame& frame) {
   Json json;
   json["name"] = frame.name;
-  json["short_name"] = frame.file ? frame.name : analysis::short_name(frame.name, kNameWidth);
+  json["short_name"] = frame.file ? frame.name : listed_name(frame.name);
   json["module"] = or_null(frame.module);
   json["file"] = or_null(frame.file);
   json["line"] = or_null(frame.line);
@@ -63,7 +61,7 @@ Json cause_json(const HostProfile::Cause& cause) {
 
 Json host_json(const HostProfile& host) {
   Json json;
-  json["limits"] = list_of(host.limits, limit_json);
+  json["limits"] = list_of(host.limits, host_limit_json);
   json["rate_hz"] = std::round(host.rate_hz);
   json["samples"] = host.samples;
   json["cpu"]["cores"] = or_null(host.cores);

@@ -36,6 +36,16 @@ std::string short_real(double real) {
                                   : fmt::format("{:g}", real);
 }
 
+std::string describe_change(const Improvement& improvement) {
+  std::vector<std::string> edits;
+  edits.reserve(improvement.edits.size());
+  for (const auto& [setting, from, to] : improvement.edits) {
+    edits.push_back(fmt::format("{} from {} to {}", label_of(setting),
+                                format_setting(setting, from), format_setting(setting, to)));
+  }
+  return base::list_of(edits, "and");
+}
+
 Graph graph_of_waves(const Occupancy& occupancy, const Waves& waves) {
   Graph graph{"wave", {}, std::nullopt, format_exact};
   if (waves.full > 0) graph.steps.push_back({waves.full, occupancy.theoretical});
@@ -60,13 +70,13 @@ std::string format_extent(const Extent& extent) {
   return extent[1] != 1 ? fmt::format("{}x{}", extent[0], extent[1]) : format_exact(extent[0]);
 }
 
-std::string describe_device(const Device& device) {
+std::string describe_device(const device::Device& device) {
   const Family& family = *device.family;
   return fmt::format("{}{}, {} {}s", device.product.empty() ? "" : std::string(family.name) + ", ",
                      family.title, device.units, facts_of(family.vendor).unit);
 }
 
-std::string describe_launch(const Device& device, const Launch& launch) {
+std::string describe_launch(const device::Device& device, const device::Launch& launch) {
   const Occupancy occupancy = occupancy_of(device, launch);
   std::string text = fmt::format(
       "{} of {} ({} of {})",
@@ -89,17 +99,8 @@ std::string describe_limiters(const Occupancy& occupancy) {
   return base::list_of(labels, "and");
 }
 
-std::string describe_change(const Improvement& improvement) {
-  std::vector<std::string> edits;
-  edits.reserve(improvement.edits.size());
-  for (const auto& [setting, from, to] : improvement.edits) {
-    edits.push_back(fmt::format("{} from {} to {}", label_of(setting),
-                                format_setting(setting, from), format_setting(setting, to)));
-  }
-  return base::list_of(edits, "and");
-}
-
-std::vector<std::string> describe_improvements(const Device& device, const Launch& launch) {
+std::vector<std::string> describe_improvements(const device::Device& device,
+                                               const device::Launch& launch) {
   std::vector<std::string> lines;
   for (const Improvement& each : improvements(device, launch)) {
     const bool fills = each.edits.front().setting == Setting::global_size;
@@ -169,7 +170,7 @@ double Graph::at(std::uint64_t value) const {
       ->occupancy;
 }
 
-std::vector<Graph> occupancy_graphs(const Device& device, const Launch& launch) {
+std::vector<Graph> occupancy_graphs(const device::Device& device, const device::Launch& launch) {
   std::vector<Graph> graphs;
   for (const auto& [setting, current, steps] : curves(device, launch)) {
     const bool is_known = current > 0 || setting != Setting::registers;
