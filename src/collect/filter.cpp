@@ -160,18 +160,18 @@ bool has_name(const std::string& name, const std::string& pattern) {
 }
 
 // Ordered so that "and" is the least of its parts, and "or" the greatest.
-enum class Answer : std::uint8_t { no, unknown, yes };
+enum class Truth : std::uint8_t { no, unknown, yes };
 
-Answer satisfies(const KernelTraits& kernel, const FilterTerm& term) {
+Truth satisfies(const KernelTraits& kernel, const FilterTerm& term) {
   const std::optional<bool> matches = term.matches(kernel);
-  if (!matches) return Answer::unknown;
-  return *matches == term.includes ? Answer::yes : Answer::no;
+  if (!matches) return Truth::unknown;
+  return *matches == term.includes ? Truth::yes : Truth::no;
 }
 
-Answer satisfies(const KernelTraits& kernel, const Clause& clause) {
-  Answer any = Answer::no;
+Truth satisfies(const KernelTraits& kernel, const Clause& clause) {
+  Truth any = Truth::no;
   for (const FilterTerm& term : clause) {
-    Answer all = satisfies(kernel, term);
+    Truth all = satisfies(kernel, term);
     for (const FilterTerm& other : clause) {
       const bool joins = !term.includes && !other.includes && other.key == term.key;
       if (joins) all = std::min(all, satisfies(kernel, other));
@@ -222,9 +222,9 @@ Filter::Filter(std::span<const std::string> texts) {
 }
 
 std::optional<bool> Filter::decide(const KernelTraits& kernel) const {
-  Answer all = Answer::yes;
+  Truth all = Truth::yes;
   for (const Clause& clause : clauses_) all = std::min(all, satisfies(kernel, clause));
-  return all == Answer::unknown ? std::nullopt : std::optional(all == Answer::yes);
+  return all == Truth::unknown ? std::nullopt : std::optional(all == Truth::yes);
 }
 
 std::vector<FilterTerm> Filter::terms() const {

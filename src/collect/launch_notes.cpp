@@ -17,10 +17,6 @@ std::string size_option(std::uint64_t bytes) {
                      unit == kMebibyte ? 'M' : 'K');
 }
 
-std::string launches(std::uint64_t count) {
-  return fmt::format("{} launch{}", count, count == 1 ? "" : "es");
-}
-
 void describe_range(const char* name, const isa::Range& range, std::string& text) {
   if (range == isa::Range()) return;
   text += fmt::format("{}{} {}", text.empty() ? "" : ", ", name, range.first);
@@ -72,6 +68,10 @@ bool has_other_probes(const engine::TwinReader& twin) {
 
 }  // namespace
 
+std::string launches_in_words(std::uint64_t count) {
+  return fmt::format("{} launch{}", count, count == 1 ? "" : "es");
+}
+
 void LossTotals::add(const engine::Losses& launch) {
   sum_.unsaved_bytes += launch.unsaved_bytes;
   sum_.damaged_bytes += launch.damaged_bytes;
@@ -109,9 +109,10 @@ std::optional<store::Notice> LossTotals::cut(const engine::Settings& settings) c
   if (sum_.cut_lifetimes > 0) {
     what += fmt::format("{}{} lifetimes", what.empty() ? "" : " and ", sum_.cut_lifetimes);
   }
-  return store::Notice{"buffer_full",
-                       fmt::format("a full buffer cut {} in {}", what, launches(cut_launches_)),
-                       remedy(settings), sum_.cut_records + sum_.cut_lifetimes};
+  return store::Notice{
+      "buffer_full",
+      fmt::format("a full buffer cut {} in {}", what, launches_in_words(cut_launches_)),
+      remedy(settings), sum_.cut_records + sum_.cut_lifetimes};
 }
 
 std::vector<std::string> LossTotals::notes() const {
@@ -129,7 +130,7 @@ std::vector<std::string> LossTotals::notes() const {
   }
   if (unreadable_launches_ > 0) {
     notes.push_back(fmt::format("The buffer of {} is lost or damaged, and left out: {}.",
-                                launches(unreadable_launches_), kCheck));
+                                launches_in_words(unreadable_launches_), kCheck));
   }
   if (sum_.has_gaps) {
     notes.push_back(fmt::format(

@@ -32,4 +32,7 @@ class LossTotals {
 // On the scope, on what the device lacks, and on other probes that disturb the tool's times.
 std::vector<std::string> notes_on(const engine::TwinReader& twin);
 
+// As in "1 launch" and "2 launches".
+std::string launches_in_words(std::uint64_t count);
+
 }  // namespace warpglass::collect

@@ -1,4 +1,3 @@
-#include "base/hash.h"
 #include "engine/twin.h"
 #include "wire/archive.h"
 
@@ -81,16 +80,11 @@ struct Fields<engine::TwinManifest> {
 
 namespace warpglass::engine {
 
-// Its ids are used as indexes, so a digest comes first.
 std::string encode_manifest(const TwinManifest& manifest) {
-  const std::string bytes = wire::encode(manifest);
-  return base::digest({bytes}) + bytes;
+  return wire::encode(manifest);
 }
 
 TwinManifest decode_manifest(std::string_view bytes) {
-  const std::string_view digest = bytes.substr(0, base::digest({}).size());
-  bytes.remove_prefix(digest.size());
-  if (digest != base::digest({bytes})) throw base::Error("its twin's manifest is damaged");
   return wire::decode<TwinManifest>(bytes);
 }
 

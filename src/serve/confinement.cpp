@@ -11,6 +11,7 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/installation.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "compile/targets/compilers.h"
@@ -54,10 +55,8 @@ std::set<fs::path> prefixes_of_compilers() {
 
 // Never a whole prefix, which may be the user's home.
 std::vector<fs::path> readable_places() {
-  const fs::path program = "/proc/self/exe";
-  std::vector<fs::path> places{
-      program, fs::read_symlink(program).parent_path().parent_path() / "lib/warpglass",
-      "/etc/ld.so.cache", "/usr/share/vulkan", "/dev/urandom"};
+  std::vector<fs::path> places{"/proc/self/exe", base::installed_part(""), "/etc/ld.so.cache",
+                               "/usr/share/vulkan", "/dev/urandom"};
   for (const fs::path& prefix : prefixes_of_compilers()) {
     if (!prefix.is_absolute()) continue;
     for (const char* part :

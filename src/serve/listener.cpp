@@ -17,6 +17,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/installation.h"
 
 namespace warpglass::serve {
 namespace {
@@ -115,9 +116,7 @@ class Client final : public Connection {
 };
 
 Exchange load_exchange() {
-  const std::filesystem::path library =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
-      "lib/warpglass/libwarpglass_http.so";
+  const std::filesystem::path library = base::installed_part("libwarpglass_http.so");
   void* loaded = dlopen(library.c_str(), RTLD_NOW);
   void* entry = loaded != nullptr ? dlsym(loaded, kExchangeSymbol) : nullptr;
   if (entry != nullptr) return reinterpret_cast<Exchange>(entry);

@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <limits>
 
+#include "store/sqlite_pages.h"
+
 namespace warpglass::store {
 namespace {
 
-constexpr std::uint8_t kInteriorPage = 5;
-constexpr std::uint8_t kLeafPage = 13;
 constexpr std::size_t kCellCountOffset = 3;
-constexpr std::size_t kLeafHeaderBytes = 8;  // An interior page's last child follows them.
-constexpr std::size_t kPageNumberBytes = 4;
-constexpr std::size_t kPointerBytes = 2;
 constexpr int kMostLevels = 20;
 
 std::uint32_t big_endian(const std::uint8_t* bytes, std::size_t size) {

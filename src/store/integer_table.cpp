@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "store/sqlite_pages.h"
 
 namespace warpglass::store {
 namespace {
@@ -17,13 +18,8 @@ constexpr std::size_t kPagesInWrite = 64;
 constexpr std::uint32_t kLockPage = (1 << 30) / kPageBytes + 1;
 constexpr std::size_t kPageCountOffset = 28;
 
-constexpr std::uint8_t kInteriorPage = 5;
-constexpr std::uint8_t kLeafPage = 13;
 constexpr std::size_t kInteriorHeaderBytes = 12;
-constexpr std::size_t kLeafHeaderBytes = 8;
-constexpr std::size_t kPointerBytes = 2;
 constexpr std::size_t kLongestVarint = 9;
-constexpr std::size_t kPageNumberBytes = 4;
 constexpr std::size_t kMostChildren =
     (kPageBytes - kInteriorHeaderBytes) / (kPointerBytes + kPageNumberBytes + kLongestVarint);
 

@@ -7,30 +7,31 @@
 namespace warpglass::agent {
 namespace {
 
-constexpr std::size_t kWordBytes = 4;
-constexpr std::size_t kHeaderBytes = 5 * kWordBytes;
+constexpr std::size_t kSpirvWordBytes = 4;
+constexpr std::size_t kHeaderBytes = 5 * kSpirvWordBytes;
 
 struct Declaration {
   std::string_view bytes;
 
   std::uint32_t operator[](std::size_t index) const {
     std::uint32_t word = 0;
-    if ((index + 1) * kWordBytes <= bytes.size())
-      std::memcpy(&word, &bytes[index * kWordBytes], kWordBytes);
+    if ((index + 1) * kSpirvWordBytes <= bytes.size())
+      std::memcpy(&word, &bytes[index * kSpirvWordBytes], kSpirvWordBytes);
     return word;
   }
   std::uint32_t code() const { return (*this)[0] & spv::OpCodeMask; }
   std::string_view text(std::size_t index) const {
-    const std::string_view rest = bytes.substr(std::min(index * kWordBytes, bytes.size()));
+    const std::string_view rest = bytes.substr(std::min(index * kSpirvWordBytes, bytes.size()));
     return rest.substr(0, rest.find('\0'));
   }
 };
 
 // Those ahead of the first function.
 void for_each_declaration(std::string_view module, const auto& visit) {
-  for (module.remove_prefix(std::min(kHeaderBytes, module.size())); module.size() >= kWordBytes;) {
+  for (module.remove_prefix(std::min(kHeaderBytes, module.size()));
+       module.size() >= kSpirvWordBytes;) {
     const Declaration each{
-        module.substr(0, (Declaration{module}[0] >> spv::WordCountShift) * kWordBytes)};
+        module.substr(0, (Declaration{module}[0] >> spv::WordCountShift) * kSpirvWordBytes)};
     if (each.bytes.empty() || each.code() == spv::OpFunction) return;
     visit(each);
     module.remove_prefix(each.bytes.size());

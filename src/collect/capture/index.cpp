@@ -83,7 +83,7 @@ Json write_bytes(const std::string& bytes) {
 }
 
 template <typename T>
-Json write(const T& value) {
+Json json_of(const T& value) {
   Json json;
   if constexpr (std::is_same_v<T, std::string>) {
     json = write_bytes(value);
@@ -92,12 +92,13 @@ Json write(const T& value) {
   } else if constexpr (std::is_integral_v<T>) {
     json = value;
   } else if constexpr (kIsOptional<T>) {
-    if (value) json = write(*value);
+    if (value) json = json_of(*value);
   } else if constexpr (kIsList<T>) {
     json = Json::array();
-    for (const auto& item : value) json.push_back(write(item));
+    for (const auto& item : value) json.push_back(json_of(item));
   } else {
-    for_each_field(value, [&](const std::string& name, auto& field) { json[name] = write(field); });
+    for_each_field(value,
+                   [&](const std::string& name, auto& field) { json[name] = json_of(field); });
   }
   return json;
 }
@@ -127,7 +128,7 @@ std::string read_bytes(const Json& json, const std::string& place) {
 }
 
 template <typename T>
-void read(const Json& json, const std::string& place, T& value) {
+void read_value(const Json& json, const std::string& place, T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
     value = read_bytes(json, place);
   } else if constexpr (std::is_enum_v<T>) {
@@ -140,16 +141,16 @@ void read(const Json& json, const std::string& place, T& value) {
     value = json.get<T>();
     require(json == value, place);  // It may not have fitted.
   } else if constexpr (kIsOptional<T>) {
-    if (!json.is_null()) read(json, place, value.emplace());
+    if (!json.is_null()) read_value(json, place, value.emplace());
   } else if constexpr (kIsList<T>) {
     require(json.is_array(), place);
     for (const Json& item : json) {
       const std::string item_place = place + "[" + std::to_string(value.size()) + "]";
-      read(item, item_place, value.emplace_back());
+      read_value(item, item_place, value.emplace_back());
     }
   } else {
     for_each_field(value, [&](const std::string& name, auto& field) {
-      read(member(json, name), place + "." + name, field);
+      read_value(member(json, name), place + "." + name, field);
     });
   }
 }
@@ -157,14 +158,14 @@ void read(const Json& json, const std::string& place, T& value) {
 }  // namespace
 
 std::string write_index(const Capture& capture) {
-  return write(capture).dump();
+  return json_of(capture).dump();
 }
 
 Capture read_index(const std::string& text) {
   const Json json = Json::parse(text, nullptr, false);
   if (!json.is_object()) throw base::Error("its index is not a JSON object");
   Capture capture;
-  read(json, "", capture);
+  read_value(json, "", capture);
   return capture;
 }
 

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "collect/capture/file.h"
 #include "collect/capture/includes.h"
+#include "collect/launch_notes.h"
 #include "compile/opencl_device.h"
 #include "compile/sources.h"
 #include "wire/archive.h"
@@ -56,10 +57,6 @@ CapturedProgram captured_program(const wire::OpenClProgram& program,
   return captured;
 }
 
-std::string launches(std::size_t count) {
-  return fmt::format("{} {}", count, count == 1 ? "launch" : "launches");
-}
-
 // Empty unless it is whole, and all its contents lie in the file.
 std::optional<wire::CapturedLaunch> read_launch(std::string_view file,
                                                 const wire::LaunchFileHeader& header) try {
@@ -94,7 +91,8 @@ class Packer {
     for (wire::CapturedLaunch& launch : found_) keep_if_sound(std::move(launch));
     if (damaged_ > 0) {
       notices_.push_back(
-          {"damaged_spool", "damaged files keep " + launches(damaged_) + " out of the capture",
+          {"damaged_spool",
+           "damaged files keep " + launches_in_words(damaged_) + " out of the capture",
            "check the result's disk, and whether the program writes out of bounds", damaged_});
     }
     capture_.version = run.version;
@@ -166,8 +164,8 @@ class Packer {
   }
 
   void explain_capture() {
-    std::string text =
-        fmt::format("captured {} in {}", launches(capture_.launches.size()), path_.string());
+    std::string text = fmt::format("captured {} in {}", launches_in_words(capture_.launches.size()),
+                                   path_.string());
     const auto unfinished = std::count_if(capture_.launches.begin(), capture_.launches.end(),
                                           [](const auto& launch) { return !launch.finished; });
     if (unfinished > 0)
@@ -181,7 +179,7 @@ class Packer {
     std::error_code ignored;
     fs::remove(path_, ignored);  // It belongs to the result that this one replaces.
     std::string text = "no launch was captured";
-    if (unstarted_ > 0) text += fmt::format("; {} never started", launches(unstarted_));
+    if (unstarted_ > 0) text += fmt::format("; {} never started", launches_in_words(unstarted_));
     notices_.push_back({"empty_capture", text,
                         "only OpenCL launches are captured, and of those the ones that --filter "
                         "and --launches choose"});

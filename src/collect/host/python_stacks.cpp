@@ -12,7 +12,7 @@ namespace {
 
 using namespace wire::python;
 
-constexpr Address kWord = sizeof(Address);
+constexpr Address kPointerBytes = sizeof(Address);
 // A PyThreadState starts with these in every version.
 constexpr Address kPreviousState = 0;
 constexpr Address kNextState = 8;
@@ -24,7 +24,7 @@ constexpr Address kStateBytes = 256;
 constexpr Address kPthreadBytes = 1024;
 
 constexpr std::size_t kMostThreads = 1024;
-constexpr std::size_t kMostFrames = 1024;
+constexpr std::size_t kMostPythonFrames = 1024;
 constexpr std::size_t kMostFunctions = 65536;
 constexpr std::size_t kLongestText = 4096;
 constexpr std::size_t kLongestTable = 1 << 20;
@@ -33,7 +33,7 @@ constexpr std::uint64_t kSearchRestNs = 100'000'000;
 }  // namespace
 
 Address PythonStacks::word(Address address) {
-  if (address < kPieceBytes || address % kWord != 0) return 0;
+  if (address < kPieceBytes || address % kPointerBytes != 0) return 0;
   const auto [place, is_new] = pieces_.try_emplace(address - address % kPieceBytes);
   if (is_new) space_.read(place->first, place->second);
   Address value = 0;
@@ -96,10 +96,10 @@ void PythonStacks::find_thread_list() {
   thread_list_ = 0;
   if (base::now_ns() < next_search_ns_) return;
   next_search_ns_ = base::now_ns() + kSearchRestNs;
-  for (Address field = runtime_; field < runtime_ + kRuntimeBytes; field += kWord) {
+  for (Address field = runtime_; field < runtime_ + kRuntimeBytes; field += kPointerBytes) {
     const Address state = word(field);
     if (!space_.end_of_data(state)) continue;
-    for (Address list = state; list < state + kInterpreterBytes; list += kWord) {
+    for (Address list = state; list < state + kInterpreterBytes; list += kPointerBytes) {
       if (!space_.end_of_data(word(list))) continue;
       if (word(word(list) + kStatesInterpreter) != state || word(list) == state) continue;
       if (word(word(list) + kPreviousState) != 0) continue;
@@ -113,7 +113,7 @@ void PythonStacks::find_thread_list() {
 
 bool PythonStacks::is_state_of(Address state, Address anchor) {
   if (word(state + kStatesInterpreter) != interpreter_state_) return false;
-  for (Address field = state; field < state + kStateBytes; field += kWord) {
+  for (Address field = state; field < state + kStateBytes; field += kPointerBytes) {
     if (anchor - word(field) < kPthreadBytes) return true;
   }
   return false;
@@ -137,11 +137,12 @@ Address PythonStacks::find_thread(Address anchor) {
 // Empty for the import machinery, whose frames would outnumber all others.
 std::optional<store::Id> PythonStacks::frame_at(Address code, Address position) {
   const Address first_line_at = code + layout_->code_first_line;
-  const auto first_line = static_cast<std::uint32_t>(word(first_line_at - first_line_at % kWord) >>
-                                                     first_line_at % kWord * 8);
+  const auto first_line = static_cast<std::uint32_t>(
+      word(first_line_at - first_line_at % kPointerBytes) >> first_line_at % kPointerBytes * 8);
   const Address table = word(code + layout_->code_line_table);
   const std::array identity{word(code + layout_->code_file),
-                            word(code + layout_->code_file + kWord), table, Address{first_line}};
+                            word(code + layout_->code_file + kPointerBytes), table,
+                            Address{first_line}};
   if (functions_.size() >= kMostFunctions) functions_.clear();
   Function& function = functions_[code];
   if (function.identity != identity) {
@@ -180,7 +181,7 @@ std::vector<store::Id> PythonStacks::read(Address anchor) {
   // The frames come first, as they change fastest.
   std::vector<std::pair<Address, Address>> places;
   for (; frame != 0; frame = word(frame + layout_->frame_caller)) {
-    if (places.size() == kMostFrames) return {};
+    if (places.size() == kMostPythonFrames) return {};
     places.emplace_back(word(frame + layout_->frame_code) & ~Address{3},
                         word(frame + layout_->frame_position));
   }

@@ -5,7 +5,7 @@
 namespace warpglass::collect::host {
 namespace {
 
-constexpr std::size_t kWord = sizeof(Address);
+constexpr std::size_t kStackWord = sizeof(Address);
 constexpr std::size_t kMostWords = 16384;
 constexpr std::size_t kSpareWords = 512;
 // A large frame that is not written to would hide the calls below it.
@@ -25,7 +25,7 @@ void StackHistory::start_anew(AddressSpace& space, Address base) {
   while (!stack_.words.empty() && !read_up_to(space, base, stack_.words)) {
     stack_.words.resize(stack_.words.size() > kSpareWords ? stack_.words.size() / 2 : 0);
   }
-  stack_.start = base - stack_.words.size() * kWord;
+  stack_.start = base - stack_.words.size() * kStackWord;
   usual_words_ = stack_.words.size();
 }
 
@@ -38,7 +38,7 @@ void StackHistory::update(AddressSpace& space, Address base) {
   const auto depth = static_cast<std::size_t>(now.end() - std::ranges::mismatch(now, before).in1);
   if (depth == 0) return;
   std::ranges::copy(std::span(now).last(depth), before.last(depth).begin());
-  lowest_write_ = base - depth * kWord;
+  lowest_write_ = base - depth * kStackWord;
   const std::size_t needed = std::min(depth + kSpareWords, stack_.words.size());
   if (depth + kSpareWords / 2 > now.size()) updates_ = 0;  // It may have gone deeper still.
   usual_words_ = is_whole ? needed : std::max(usual_words_, needed);

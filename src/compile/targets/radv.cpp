@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/installation.h"
 #include "base/text.h"
 #include "compile/targets/compilers.h"
 #include "isa/amdgcn/listing.h"
@@ -30,8 +31,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 22> kChips{
 
 std::string run_driver(const std::string& module, const Input& input,
                        const device::Family& target) {
-  const fs::path program = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                           "lib/warpglass/warpglass-shader";
+  const fs::path program = base::installed_part("warpglass-shader");
   const auto* chip =
       std::ranges::find_if(kChips, [&](auto each) { return each.first == target.name; });
   if (chip == kChips.end())

@@ -14,7 +14,7 @@ namespace {
 constexpr int kStallMargin = 2;
 
 // The operand fields that hold a uniform register.
-enum Fields : std::uint8_t { none = 0, to = 1, a = 2, b = 4, c = 8 };
+enum Fields : std::uint8_t { no_fields = 0, to = 1, a = 2, b = 4, c = 8 };
 constexpr std::array kFieldStarts = {16, 24, 32, 64};
 
 constexpr std::uint64_t kBeginConvergence = 0x945;
@@ -32,55 +32,55 @@ struct Form {
 
 // An instruction of `op::` is listed here once nvdisasm has confirmed it for each encoding.
 constexpr std::array kForms = std::to_array<Form>({
-    {0x20c, none},                  // ISETP
-    {0x210, none},                  // IADD3
-    {0x212, none},                  // LOP3
-    {0x216, none},                  // PRMT
-    {0x224, none},                  // IMAD
-    {0x225, none},                  // IMAD.WIDE
-    {0x2a5, to | a | b | c},        // UIMAD.WIDE
-    {0x2bf, to | b},                // UPOPC
-    {0x2ca, to, Encoding::hopper},  // R2UR
-    {0x300, none},                  // FLO
-    {0x309, none},                  // POPC
-    {kLoad, none},                  // LDG
-    {kStore, none},                 // STG
-    {0x387, none},                  // STL
-    {kFetchAndAdd, none},           // ATOMG
-    {0x3c4, to, Encoding::ampere},  // REDUX
-    {0x589, none},                  // SHFL
-    {0x802, none},                  // MOV
-    {0x805, none},                  // CS2R
-    {0x806, none},                  // VOTE
-    {0x807, none},                  // SEL
-    {0x80c, none},                  // ISETP
-    {0x810, none},                  // IADD3
-    {0x812, none},                  // LOP3
-    {0x816, none},                  // PRMT
-    {0x819, none},                  // SHF
-    {0x81c, none},                  // PLOP3
-    {0x824, none},                  // IMAD
-    {0x825, none},                  // IMAD.WIDE
-    {0x82f, to, Encoding::hopper},  // ELECT
-    {0x882, to},                    // UMOV
-    {0x886, to},                    // VOTEU
-    {0x890, to | a | c},            // UIADD3
-    {0x8a4, to | a | c},            // UIMAD
-    {0x8a5, to | a | c},            // UIMAD.WIDE
-    {0x918, none},                  // NOP
-    {0x919, none},                  // S2R
-    {0x941, none},                  // BSYNC
-    {kBeginConvergence, none},      // BSSY
-    {0x947, none},                  // BRA
-    {0x94d, none},                  // EXIT
-    {0x983, none},                  // LDL
-    {kAtomicAdd, none},             // RED
-    {0x9c3, to},                    // S2UR
-    {0xb82, none},                  // LDC
-    {0xc02, b},                     // MOV
-    {0xe25, b},                     // IMAD.WIDE
+    {0x20c, no_fields},              // ISETP
+    {0x210, no_fields},              // IADD3
+    {0x212, no_fields},              // LOP3
+    {0x216, no_fields},              // PRMT
+    {0x224, no_fields},              // IMAD
+    {0x225, no_fields},              // IMAD.WIDE
+    {0x2a5, to | a | b | c},         // UIMAD.WIDE
+    {0x2bf, to | b},                 // UPOPC
+    {0x2ca, to, Encoding::hopper},   // R2UR
+    {0x300, no_fields},              // FLO
+    {0x309, no_fields},              // POPC
+    {kLoad, no_fields},              // LDG
+    {kStore, no_fields},             // STG
+    {0x387, no_fields},              // STL
+    {kFetchAndAdd, no_fields},       // ATOMG
+    {0x3c4, to, Encoding::ampere},   // REDUX
+    {0x589, no_fields},              // SHFL
+    {0x802, no_fields},              // MOV
+    {0x805, no_fields},              // CS2R
+    {0x806, no_fields},              // VOTE
+    {0x807, no_fields},              // SEL
+    {0x80c, no_fields},              // ISETP
+    {0x810, no_fields},              // IADD3
+    {0x812, no_fields},              // LOP3
+    {0x816, no_fields},              // PRMT
+    {0x819, no_fields},              // SHF
+    {0x81c, no_fields},              // PLOP3
+    {0x824, no_fields},              // IMAD
+    {0x825, no_fields},              // IMAD.WIDE
+    {0x82f, to, Encoding::hopper},   // ELECT
+    {0x882, to},                     // UMOV
+    {0x886, to},                     // VOTEU
+    {0x890, to | a | c},             // UIADD3
+    {0x8a4, to | a | c},             // UIMAD
+    {0x8a5, to | a | c},             // UIMAD.WIDE
+    {0x918, no_fields},              // NOP
+    {0x919, no_fields},              // S2R
+    {0x941, no_fields},              // BSYNC
+    {kBeginConvergence, no_fields},  // BSSY
+    {0x947, no_fields},              // BRA
+    {0x94d, no_fields},              // EXIT
+    {0x983, no_fields},              // LDL
+    {kAtomicAdd, no_fields},         // RED
+    {0x9c3, to},                     // S2UR
+    {0xb82, no_fields},              // LDC
+    {0xc02, b},                      // MOV
+    {0xe25, b},                      // IMAD.WIDE
     // MOV from a constant bank
-    {0xa02, none, Encoding::turing, Encoding::hopper},
+    {0xa02, no_fields, Encoding::turing, Encoding::hopper},
 });
 
 const Form& form_of(Word word, const Generation& generation) {

@@ -11,14 +11,14 @@ namespace {
 
 using enum Encoding;
 
-struct Row {
+struct GenerationRow {
   std::uint32_t sm;
   Encoding encoding;
   int warps_in_core;
 };
 
 // Before CUDA 13, sm_110 was called sm_101.
-constexpr std::array kRows = std::to_array<Row>({
+constexpr std::array kRows = std::to_array<GenerationRow>({
     {75, turing, 32},
     {80, ampere, 64},
     {86, ampere, 48},
@@ -42,7 +42,7 @@ std::uint32_t first_argument_offset(Encoding encoding) {
 }  // namespace
 
 std::optional<Generation> find_generation(std::uint32_t sm) {
-  for (const Row& row : kRows) {
+  for (const GenerationRow& row : kRows) {
     if (row.sm != sm) continue;
     const std::uint32_t first = first_argument_offset(row.encoding);
     return Generation{.sm = sm,

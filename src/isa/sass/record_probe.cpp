@@ -11,7 +11,7 @@ namespace {
 
 using wire::ProbeControl;
 
-constexpr std::uint32_t kWordBytes = 8;
+constexpr std::uint32_t kRecordWordBytes = 8;
 constexpr std::uint32_t kHalfBytes = 4;
 constexpr std::uint32_t kDataOffset = wire::kControlBytes;
 constexpr Pred kNever{Pred::kTrue, true};
@@ -161,7 +161,7 @@ class RecordWriter {
     narrow(counts_cut, leads_);
     narrow(leads_, passes_);
     count_cut(words, counts_cut);
-    steps_.compute(op::multiply_add_wide(place_, start, kWordBytes));
+    steps_.compute(op::multiply_add_wide(place_, start, kRecordWordBytes));
   }
 
   void count_cut(Reg words, Pred counts) {
@@ -192,7 +192,7 @@ class RecordWriter {
 
   void write_lanes(std::optional<Reg> held_address) {
     if (!site_.address && !site_.value) return;
-    const std::uint32_t first = kDataOffset + header_words() * kWordBytes;
+    const std::uint32_t first = kDataOffset + header_words() * kRecordWordBytes;
     const Reg rank = r_.d;
     steps_.fetch(op::read_special(rank, Special::lanes_below));
     steps_.compute(op::bit_and(rank, rank, mask_));
@@ -200,14 +200,14 @@ class RecordWriter {
     std::uint32_t rank_words = site_.lane_words(plan_.kernel);
     if (site_.address) {
       if (!held_address) compute_address(steps_, address_, r_.b, r_.c);
-      steps_.compute(op::multiply_add_wide(place_, rank, kWordBytes));
+      steps_.compute(op::multiply_add_wide(place_, rank, kRecordWordBytes));
       steps_.send(op::store_wide(place_, first, held_address.value_or(r_.b)).when(passes_));
       if (!site_.value) return;
       steps_.request(op::count_bits(r_.c, mask_));
-      steps_.compute(op::multiply_add_wide(place_, r_.c, kWordBytes));
+      steps_.compute(op::multiply_add_wide(place_, r_.c, kRecordWordBytes));
       rank_words -= 2;  // The address is not among them, and the place has moved by one already.
     }
-    steps_.compute(op::multiply_add_wide(place_, rank, rank_words * kWordBytes));
+    steps_.compute(op::multiply_add_wide(place_, rank, rank_words * kRecordWordBytes));
     for (std::uint32_t half = 0; half < value_.registers(); ++half) {
       steps_.send(op::store(place_, first + half * kHalfBytes, value_.word(half)).when(passes_));
     }

@@ -13,7 +13,7 @@ namespace {
 constexpr int kRegisters = 255;
 
 // How an opcode's operands begin.
-enum class Form : std::uint8_t {
+enum class OperandForm : std::uint8_t {
   unknown,
   sources,       // At most it adds to a predicate.
   result,        // A register, perhaps after a predicate.
@@ -22,39 +22,39 @@ enum class Form : std::uint8_t {
   vote,          // All but the last.
 };
 
-struct Family {
-  Form form;
+struct UseFamily {
+  OperandForm form;
   bool is_late;
   std::string_view opcodes;
 };
 
-constexpr std::array kFamilies = std::to_array<Family>({
-    {Form::sources, false, "BRA BREAK BRX BSSY BSYNC CALL EXIT NOP RET WARPSYNC"},
-    {Form::result, false,
+constexpr std::array kUseFamilies = std::to_array<UseFamily>({
+    {OperandForm::sources, false, "BRA BREAK BRX BSSY BSYNC CALL EXIT NOP RET WARPSYNC"},
+    {OperandForm::result, false,
      "BMSK CS2R F2FP F2IP FADD FFMA FMNMX FMUL FSEL FSET HADD2 HFMA2 HMNMX2 HMUL2 HSET2 I2FP IABS "
      "IDP IMNMX LOP3 MOV P2R PRMT R2P SEL SGXT SHF VABSDIFF VABSDIFF4 VIADD VIADDMNMX VIMNMX"},
-    {Form::with_carries, false, "IADD3 IMAD LEA"},
-    {Form::predicates, false, "ELECT FSETP HSETP2 ISETP PLOP3"},
-    {Form::vote, false, "VOTE VOTEU"},
-    {Form::sources, true, "BAR LDGSTS NANOSLEEP R2UR RED REDG REDUX ST STG STL STS STSM"},
-    {Form::result, true,
+    {OperandForm::with_carries, false, "IADD3 IMAD LEA"},
+    {OperandForm::predicates, false, "ELECT FSETP HSETP2 ISETP PLOP3"},
+    {OperandForm::vote, false, "VOTE VOTEU"},
+    {OperandForm::sources, true, "BAR LDGSTS NANOSLEEP R2UR RED REDG REDUX ST STG STL STS STSM"},
+    {OperandForm::result, true,
      "BREV DADD DFMA DMUL F2F F2I FLO FRND HMMA I2F LD LDC LDG LDL LDS LDSM MUFU POPC S2R SHFL"},
-    {Form::predicates, true, "DSETP FCHK"},
+    {OperandForm::predicates, true, "DSETP FCHK"},
 });
 
-Family family_of(std::string_view opcode) {
+UseFamily family_of(std::string_view opcode) {
   static const auto families = [] {
-    std::unordered_map<std::string_view, Family> all;
-    for (const Family& family : kFamilies) {
+    std::unordered_map<std::string_view, UseFamily> all;
+    for (const UseFamily& family : kUseFamilies) {
       for (const std::string_view name : base::split(family.opcodes, ' ')) all[name] = family;
     }
     return all;
   }();
   const auto found = families.find(opcode);
-  return found != families.end() ? found->second : Family{Form::unknown, true, {}};
+  return found != families.end() ? found->second : UseFamily{OperandForm::unknown, true, {}};
 }
 
-bool is_address(std::string_view operand) {
+bool is_in_brackets(std::string_view operand) {
   return base::contains(operand, "[");
 }
 
@@ -63,27 +63,27 @@ bool is_predicate(std::string_view operand) {
 }
 
 // The number of operands, from the first, that are results; for an unknown opcode, that may be.
-std::size_t count_results(const Statement& statement, Form form) {
+std::size_t count_results(const Statement& statement, OperandForm form) {
   const std::vector<std::string>& operands = statement.operands;
   const auto predicates_from = [&](std::size_t first) {
     while (first < operands.size() && is_predicate(operands[first])) ++first;
     return first;
   };
   switch (form) {
-    case Form::sources:
+    case OperandForm::sources:
       return std::min<std::size_t>(statement.opcode == "R2UR" ? predicates_from(0) : 0, 1);
-    case Form::result:
+    case OperandForm::result:
       return predicates_from(0) + (statement.has("256") ? 2 : 1);
-    case Form::with_carries:
+    case OperandForm::with_carries:
       return predicates_from(1);
-    case Form::predicates:
+    case OperandForm::predicates:
       return std::min<std::size_t>(predicates_from(0), 2);
-    case Form::vote:
+    case OperandForm::vote:
       return operands.size() - 1;
-    case Form::unknown:
+    case OperandForm::unknown:
       break;
   }
-  return std::find_if(operands.begin(), operands.end(), is_address) - operands.begin();
+  return std::find_if(operands.begin(), operands.end(), is_in_brackets) - operands.begin();
 }
 
 bool moves_memory(std::string_view opcode) {
@@ -113,17 +113,17 @@ int most_matrix_registers(const Statement& statement, std::size_t operand) {
 }
 
 // The most registers that the operand can stand for, given the first.
-int most_registers(const Statement& statement, Form form, std::size_t operand, int first) {
+int most_registers(const Statement& statement, OperandForm form, std::size_t operand, int first) {
   const std::string& opcode = statement.opcode;
   const int aligned = first % 4 == 0 ? 4 : 2 - first % 2;
   if (opcode.ends_with("TM")) return kRegisters;  // Tensor memory moves up to 128.
   if (opcode.ends_with("MMA")) return most_matrix_registers(statement, operand);
-  if (is_address(statement.operands[operand])) {
+  if (is_in_brackets(statement.operands[operand])) {
     const bool is_offset = statement.operands[operand].starts_with('[') && !statement.has("E") &&
-                           form != Form::unknown;
+                           form != OperandForm::unknown;
     return is_offset ? 1 : std::min(aligned, 2);
   }
-  if (form == Form::unknown) return aligned;
+  if (form == OperandForm::unknown) return aligned;
   if (moves_memory(opcode)) return words_moved(statement);
   if (opcode.starts_with("RED")) return aligned;
   if (opcode == "IMAD" && !statement.has("64")) {
@@ -136,7 +136,8 @@ int most_registers(const Statement& statement, Form form, std::size_t operand, i
   const bool has_wide_type =
       std::any_of(statement.modifiers.begin(), statement.modifiers.end(),
                   [](const std::string& modifier) { return modifier.ends_with("64"); });
-  const bool is_wide = opcode.starts_with('D') || opcode == "CS2R" || form == Form::sources ||
+  const bool is_wide = opcode.starts_with('D') || opcode == "CS2R" ||
+                       form == OperandForm::sources ||
                        (has_wide_type && opcode != "SHF" && opcode != "F2FP");
   return is_wide ? std::min(aligned, 2) : 1;
 }
@@ -174,7 +175,7 @@ RegisterSet all_predicates() {
 }
 
 RegisterUse::RegisterUse(const Statement& statement) {
-  const Family family = family_of(statement.opcode);
+  const UseFamily family = family_of(statement.opcode);
   is_late = family.is_late || statement.word.signals_any();
   const std::size_t results = count_results(statement, family.form);
   for (std::size_t index = 0; index < statement.operands.size(); ++index) {
@@ -190,8 +191,8 @@ RegisterUse::RegisterUse(const Statement& statement) {
       most |= run_of(first, most_registers(statement, family.form, index, first));
       if (index < results) least |= run_of(first, least_result_registers(statement));
     }
-    const bool is_result =
-        index < results && family.form != Form::unknown && family.form != Form::sources;
+    const bool is_result = index < results && family.form != OperandForm::unknown &&
+                           family.form != OperandForm::sources;
     if (index < results) may_write |= most;
     if (is_result) overwrites |= least;
     if (!is_result || least.none()) may_read |= most;

@@ -211,16 +211,5 @@ TEST(Recursion, IsFoundForJustTheFunctionsOnACycle) {
   }
 }
 
-TEST(Manifest, AnyChangedByteIsNoticed) {
-  const std::string whole = encode_manifest({{.name = "k", .blocks = {{}}, .edges = {{}}}});
-  EXPECT_EQ(decode_manifest(whole).kernel.name, "k");
-  for (std::size_t i = 0; i < whole.size(); ++i) {
-    std::string changed = whole;
-    changed[i] ^= 1;
-    EXPECT_THROW(decode_manifest(changed), base::Error) << i;
-    EXPECT_THROW(decode_manifest(whole.substr(0, i)), base::Error) << i;
-  }
-}
-
 }  // namespace
 }  // namespace warpglass::engine
