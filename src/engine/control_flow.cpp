@@ -1,8 +1,8 @@
 #include "engine/control_flow.h"
 
 #include <algorithm>
-
 #include <utility>
+
 #include "isa/limits.h"
 
 namespace warpglass::engine {

@@ -121,19 +121,10 @@ CUdeviceptr lend(CUcontext context, std::size_t size) {
   auto& pools = per_process<Pools>();
   const std::lock_guard lock(pools.mutex);
   Pool& pool = pools.by_context[context];
-  std::size_t loans = 0;
-  for (Slab& slab : pool) {
-    slab.harvest();
-    loans += slab.loans();
-  }
-  if (g_streams_may_wait && loans >= kMostLoansBehindWaits) {
-    throw base::Error(
-        "many counted launches were queued in a program whose streams wait for the host",
-        "synchronise more often, or count fewer with --launches");
-  }
   const std::size_t more = round_up(size, kSlabUnit);
   std::size_t total = more;
   for (Slab& slab : pool) {
+    slab.harvest();
     if (const std::optional<CUdeviceptr> address = slab.lend(size)) return *address;
     total += slab.bytes();
   }
@@ -157,6 +148,7 @@ WayHome expect_home(const CounterBuffer& buffer, std::vector<BufferPart> parts) 
 }  // namespace
 
 CounterBuffer take_counter_buffer(CUcontext context, CUstream stream, std::size_t bytes) {
+  require_room_in_queues(context);
   const CounterBuffer buffer{context, lend(context, round_up(bytes, kFlagBytes) + kFlagBytes),
                              bytes};
   expect_own_transfer();
@@ -168,6 +160,21 @@ CounterBuffer take_counter_buffer(CUcontext context, CUstream stream, std::size_
 
 void note_stream_may_wait() {
   g_streams_may_wait = true;
+}
+
+void require_room_in_queues(CUcontext context) {
+  if (!g_streams_may_wait) return;
+  auto& pools = per_process<Pools>();
+  const std::lock_guard lock(pools.mutex);
+  std::size_t loans = 0;
+  for (Slab& slab : pools.by_context[context]) {
+    slab.harvest();
+    loans += slab.loans();
+  }
+  if (loans < kMostLoansBehindWaits) return;
+  throw base::Error(
+      "many counted launches were queued in a program whose streams wait for the host",
+      "synchronise more often, or count fewer with --launches");
 }
 
 void return_counter_buffer(const CounterBuffer& buffer, CUstream stream,

@@ -24,6 +24,8 @@ CounterBuffer take_counter_buffer(CUcontext context, CUstream stream, std::size_
 // From now on a stream may be waiting for the thread that launches. The driver's queue must not
 // fill up with our commands meanwhile, so only a few buffers are lent at once.
 void note_stream_may_wait();
+// Throws base::Error if no more may be lent. Call it before any command that precedes a buffer's.
+void require_room_in_queues(CUcontext context);
 
 // Chains the copy home behind the launches; `harvest_counters` then records their parts.
 void return_counter_buffer(const CounterBuffer& buffer, CUstream stream,

@@ -194,6 +194,7 @@ class Replay {
       throw base::Error("its __constant__ variables may change during its graph's replay",
                         "set them outside the graph, and replay it on one stream");
     }
+    require_room_in_queues(contexts_.home);
     return twin.copy_constants(stream_, contexts_.own);
   }
 

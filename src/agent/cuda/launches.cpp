@@ -41,6 +41,7 @@ void substitute_twin(const LaunchCall& call, CountedLaunch& launch) {
     launch.kernel->sampler().take_back(launch.choice);
     throw launch.kernel->why_postponed();
   }
+  if (twin->has_constants()) require_room_in_queues(launch.contexts.home);
   CUstream stream = launch.config.hStream;
   const CurrentContext current(launch.contexts.own);
   launch.arguments.emplace(launch.original_arguments, twin->description());

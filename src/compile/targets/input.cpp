@@ -6,7 +6,6 @@
 #include <fstream>
 
 #include "base/error.h"
-
 #include "base/spelling.h"
 #include "base/text.h"
 #include "isa/amdgcn/code_object.h"

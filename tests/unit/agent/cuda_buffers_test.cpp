@@ -245,5 +245,18 @@ TEST_F(CudaBuffers, NvidiasAssemblerTakesOurKernel) {
 }
 #endif
 
+// The note lasts as long as the process, so this comes last.
+TEST_F(CudaBuffers, FewAreLentOnceAStreamMayWaitForTheHost) {
+  for (int i = 0; i < 16; ++i) launch({part(std::nullopt)}, 0);
+  EXPECT_NO_THROW(require_room_in_queues(context_));
+  note_stream_may_wait();
+  const std::size_t commands = device.stream.size();
+  EXPECT_THROW(require_room_in_queues(context_), base::Error);
+  EXPECT_THROW(launch({part(std::nullopt)}, 0), base::Error);
+  EXPECT_EQ(device.stream.size(), commands);
+  device.run();
+  EXPECT_NO_THROW(launch({part(std::nullopt)}, 0));
+}
+
 }  // namespace
 }  // namespace warpglass::agent::cuda
