@@ -87,6 +87,8 @@ function(warpglass_unit_test name)
   add_dependencies(unit_tests ${name}_test)
   if(WARPGLASS_UNIT_TESTS)
     add_test(NAME unit.${name} COMMAND ${name}_test)
+    # Some tests crash a child on purpose.
+    set_tests_properties(unit.${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=handle_segv=0)
   else()
     set_target_properties(${name}_test PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()

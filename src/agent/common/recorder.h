@@ -25,6 +25,10 @@ void record_skip(std::uint32_t kernel, std::string_view reason, std::string_view
 void record_counts(std::uint64_t call, std::uint64_t twin, const wire::CounterLayout& layout,
                    std::span<const std::uint64_t> buffer);
 
+// Less is not worth an OverheadRecord: on the launch path, and for collecting what has finished.
+inline constexpr std::uint64_t kShortestOverheadNs = 20'000;
+inline constexpr std::uint64_t kShortestHarvestNs = 100'000;
+
 // Records its own lifetime as time that the program spent waiting for us, unless it is too short
 // or begins outside a window.
 class OverheadSpan {

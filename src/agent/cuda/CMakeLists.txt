@@ -13,18 +13,16 @@ endif()
 warpglass_library(cuda_libraries libraries.cpp LINK wg_base ${CMAKE_DL_LIBS})
 target_include_directories(wg_cuda_libraries SYSTEM PUBLIC ${CUPTI_INCLUDE_DIR} ${CUDA_INCLUDE_DIR})
 
-# Apart, so that a test can run it on a driver of its own.
+# Apart, so that tests can run them on a driver of their own.
 warpglass_library(cuda_buffers contexts.cpp counter_pool.cpp modules.cpp own_work.cpp
                   probe_buffers.cpp record_copier.cpp LINK wg_agent_common wg_cuda_libraries)
+warpglass_library(cuda_activity activity.cpp api_names.cpp copy_calls.cpp graph_launches.cpp
+                  recorded_calls.cpp resources.cpp LINK wg_cuda_buffers)
 
 warpglass_agent(
   cuda
-  activity.cpp
-  api_names.cpp
   callbacks.cpp
-  copy_calls.cpp
   counting.cpp
-  graph_launches.cpp
   graph_nodes.cpp
   graph_replays.cpp
   graphs.cpp
@@ -34,11 +32,9 @@ warpglass_agent(
   kernels.cpp
   launches.cpp
   recording.cpp
-  resources.cpp
   subscription.cpp
   timed_spans.cpp
-  recorded_calls.cpp
   twin.cpp
   twin_arguments.cpp
   twin_fit.cpp
-  LINK wg_agent_names wg_cuda_buffers)
+  LINK wg_agent_names wg_cuda_activity)

@@ -19,7 +19,6 @@ constexpr std::size_t kMostTrips = 256;
 constexpr std::size_t kMostRecordingTrips = 2;
 constexpr std::uint64_t kPatienceNs = 2'000'000'000;
 constexpr std::uint64_t kLongestCopyNs = 500'000'000;
-constexpr std::uint64_t kShortestHarvestNs = 100'000;
 // A list's last event comes a moment before the device has left the list.
 constexpr std::uint64_t kLingerNs = 50'000'000;
 

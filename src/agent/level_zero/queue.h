@@ -11,9 +11,6 @@
 
 namespace warpglass::agent::level_zero {
 
-// Less is not worth an OverheadRecord.
-inline constexpr std::uint64_t kShortestOverheadNs = 20'000;
-
 class Queue : public std::enable_shared_from_this<Queue> {
  public:
   static std::shared_ptr<Queue> make(std::shared_ptr<Context> context, ze_device_handle_t device,

@@ -29,9 +29,6 @@ struct Pending {
   std::unique_ptr<Errand> errand;  // Comes alone.
 };
 
-// A shorter harvest is not worth an OverheadRecord.
-inline constexpr std::uint64_t kShortestHarvestNs = 100'000;
-
 // How hard a harvest looks. Only the last costs more as unfinished commands pile up.
 enum class Effort {
   in_passing,  // A bounded batch, and none if another thread is at it.

@@ -17,9 +17,6 @@
 namespace warpglass::agent::opencl {
 namespace {
 
-// Setting up a twin that is already built is not worth an OverheadRecord.
-constexpr std::uint64_t kShortestOverheadNs = 20'000;
-
 // Enqueues the given kernel, after the given events, with the rest of the program's arguments.
 using Enqueue = std::function<cl_int(cl_kernel, cl_uint, const cl_event*, cl_event*)>;
 

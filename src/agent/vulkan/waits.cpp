@@ -4,8 +4,6 @@
 namespace warpglass::agent::vulkan {
 namespace {
 
-constexpr std::uint64_t kShortestHarvestNs = 100'000;
-
 void harvest_through(Device& device, const Signal& signal) {
   const OverheadSpan overhead(kShortestHarvestNs);
   device.for_each_queue([&](Queue& queue) { queue.harvest_through(signal); });

@@ -23,7 +23,7 @@ if(TARGET warpglass_cuda)
   add_library(cuda_faults_backend STATIC ${backend})
   set_target_properties(cuda_faults_backend PROPERTIES LINKER_LANGUAGE CXX)
   warpglass_faults_program(cuda_agent_faults cuda LINK cuda_faults_backend cuda_runtime
-                           AGENT_PARTS wg_agent_names wg_cuda_buffers wg_cuda_libraries)
+                           AGENT_PARTS wg_agent_names wg_cuda_activity wg_cuda_buffers wg_cuda_libraries)
 endif()
 
 set(cubins ${PROJECT_BINARY_DIR}/tests/cubins)

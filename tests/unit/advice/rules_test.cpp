@@ -138,7 +138,8 @@ TEST_F(Rules, SpillsCostWhatTheyAddToTheWork) {
   add("LDL R0, [R1]", OpClass::load, 1, MemorySpace::lane_private);
   EXPECT_LT(gain_of(spills(launch(kCores * 64, 256))), 1.01);
   add("LDL R0, [R1+0x4]", OpClass::load, 999, MemorySpace::lane_private);
-  const Proposals many = spills(launch(kCores * 64, 256));
+  const KernelCase spilling = launch(kCores * 64, 256);  // Proposals point into it.
+  const Proposals many = spills(spilling);
   EXPECT_NEAR(gain_of(many), 4, 0.5);  // L1 serves one warp a cycle.
   EXPECT_EQ(figure(many, "bytes"), kCores * 64 * 256 * 4000);
   EXPECT_EQ(many.at(0).at->id, 2);
