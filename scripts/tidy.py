@@ -55,7 +55,7 @@ def read_units(build: Path) -> dict[Path, Unit]:
             Path(entry["directory"]),
             arguments,
             precompiled,
-            library and library[1],
+            library[1] if library else None,
         )
         units.setdefault(unit.file.resolve(), unit)
     return units

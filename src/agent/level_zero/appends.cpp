@@ -54,9 +54,10 @@ Step copy_step(const auto& in, std::uint64_t bytes, decltype(Step::append) repea
                                      ? (from_device ? copy_on_device : copy_to_device)
                                      : (from_device ? copy_to_host : copy_on_host);
   const auto place = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
-  return {.append = std::move(repeat),
-          .command = {.bytes = bytes, .kind = kind},
-          .ends = {place(*in.psrcptr), place(*in.pdstptr)}};
+  Step step{.command = {.bytes = bytes, .kind = kind},
+            .ends = {place(*in.psrcptr), place(*in.pdstptr)}};
+  step.append = std::move(repeat);
+  return step;
 }
 
 // `groups` is null where only the device knows them.

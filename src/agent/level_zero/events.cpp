@@ -63,6 +63,7 @@ void remove_pool(ze_event_pool_handle_t handle) {
   std::unique_lock lock(pool->mutex);
   const std::unordered_set left = std::exchange(pool->events, {});
   lock.unlock();
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): any order will do.
   for (ze_event_handle_t event : left) remove_event(event);
   Pools::release(handle);
 }
