@@ -36,14 +36,14 @@ class Unit:
     folder: Path
     arguments: tuple[str, ...]  # Less the output file, and -Werror: that is the build's business.
     precompiled: Path | None  # The header that the build includes first.
-    library: str | None
+    target: str | None
 
 
 def read_units(build: Path) -> dict[Path, Unit]:
     units: dict[Path, Unit] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
-        library = re.search(r"/((?:wg|warpglass)_\w+)\.dir/", words[words.index("-o") + 1])
+        target = re.search(r"/([\w-]+)\.dir/", words[words.index("-o") + 1])
         del words[words.index("-o") : words.index("-o") + 2]
         header = next((word for word in words if word.endswith("/cmake_pch.hxx")), None)
         if header:
@@ -55,7 +55,7 @@ def read_units(build: Path) -> dict[Path, Unit]:
             Path(entry["directory"]),
             arguments,
             precompiled,
-            library[1] if library else None,
+            target[1] if target else None,
         )
         units.setdefault(unit.file.resolve(), unit)
     return units
@@ -142,10 +142,10 @@ def check(headers: Headers, units: list[Unit]) -> list[Unit]:
 
 
 def batches(units: list[Unit]) -> list[list[Unit]]:
-    """Only a library's files go together, since theirs are the names that must differ."""
+    """Only one target's files go together, since the names of others often clash."""
     groups: dict[object, list[Unit]] = {}
     for unit in units:
-        key = (unit.library, unit.file.parent, unit.arguments) if unit.library else unit
+        key = (unit.target, unit.file.parent, unit.arguments) if unit.target else unit
         groups.setdefault(key, []).append(unit)
     return [
         group[start : start + BATCH]

@@ -39,8 +39,8 @@ std::vector<CodePart> find_parts(ElfFile& elf, std::uint32_t kernel) {
                      parse_attributes(info ? elf.sections[*info].data : std::string())});
   };
   add(elf.section_of(kernel).value(), kernel);
-  for (std::size_t next = 0; next < parts.size();
-       ++next) {  // NOLINT(modernize-loop-convert): it grows.
+  // NOLINTNEXTLINE(modernize-loop-convert): it grows.
+  for (std::size_t next = 0; next < parts.size(); ++next) {
     for (const Relocation& relocation : relocations_of(elf, parts[next].section)) {
       const std::optional<std::size_t> section = elf.section_of(relocation.symbol);
 

@@ -226,7 +226,7 @@ TEST(Cache, GivesWholeValuesWhileOthersStoreAndEvict) {
   const auto use = [&] {
     const Cache cache(folder.path(), "1", 8 * kBlock);
     for (int i = 0; i < 100; ++i) {
-      const std::string value(kBlock, static_cast<char>('a' + i % 7));
+      std::string value(kBlock, static_cast<char>('a' + i % 7));
       EXPECT_EQ(cache.find_or_make({value}, [&] { return value; }), value);
     }
   };
