@@ -82,6 +82,11 @@ TEST(CudaActivity, FaultyClocksAreFlaggedAndOddNamesStayText) {
   install_cupti();
   start_activity();
 
+  CUpti_ActivityDevice4 device{};
+  device.kind = CUPTI_ACTIVITY_KIND_DEVICE;
+  device.name = "A GPU";
+  device.isCudaVisible = 1;
+  cupti.unread.push_back(&device);
   const char* odd = "=cmd \"a\"\n\x1b[2J</script>\xff";
   const std::uint64_t now = base::now_ns();
   add_launch(odd, now, now + 1000, now + 1500);
@@ -96,13 +101,11 @@ TEST(CudaActivity, FaultyClocksAreFlaggedAndOddNamesStayText) {
   EXPECT_EQ(summary.devices.at(0).busy_ns, 500 + 700);
   EXPECT_EQ(testing::notice_count(summary, "absurd_times"), 2);
   EXPECT_EQ(testing::notice_count(summary, "incomplete_commands"), 1);
-  int timed = 0;
+  std::vector<std::uint64_t> starts;
   run.files().at(0).reader->for_each<store::Command>([&](const store::Command& command) {
-    if (!command.start_ns) return;
-    ++timed;
-    EXPECT_GE(command.start_ns, command.enqueue_ns);
+    if (command.start_ns) starts.push_back(run.description.start_ns + *command.start_ns - now);
   });
-  EXPECT_EQ(timed, 2);
+  EXPECT_THAT(starts, ::testing::ElementsAre(1000, 9000));
 
   std::ostringstream json;
   report::write_json(json, summary);
