@@ -4,6 +4,7 @@ project(Warpglass VERSION 0.1.0 LANGUAGES C CXX)
 option(WARPGLASS_TESTS "Build the tests and benchmarks" ON)
 option(WARPGLASS_UNIT_TESTS "Build the unit tests with the other tests" ON)
 option(WARPGLASS_SANITIZE "Build for the unit tests under ASan and UBSan" OFF)
+option(WARPGLASS_UNITY "Compile the program's files in batches" ON)
 option(WARPGLASS_WERROR "Treat compiler warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
@@ -22,6 +23,12 @@ add_subdirectory(src/agent/opencl)
 add_subdirectory(src/agent/cuda)
 add_subdirectory(src/agent/level_zero)
 add_subdirectory(src/agent/vulkan)
+
+# Not those above: agents and tools link only the files that they use.
+set(CMAKE_UNITY_BUILD ${WARPGLASS_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+# GCC takes each file of a batch for a header.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_subdirectory(src/device)
 add_subdirectory(src/store)
 add_subdirectory(src/isa/common)
@@ -41,6 +48,8 @@ add_subdirectory(src/report)
 add_subdirectory(src/report/offline)
 add_subdirectory(src/serve)
 add_subdirectory(src/cli)
+unset(CMAKE_UNITY_BUILD)
+
 add_subdirectory(examples)
 include(Package)
 

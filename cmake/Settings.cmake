@@ -20,6 +20,10 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # It mistakes a `this` in a fold for unused, and warns of libstdc++ 12's own std::stable_sort.
+  add_compile_options(-Wno-unused-lambda-capture -Wno-deprecated-declarations)
+endif()
 if(WARPGLASS_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -42,8 +46,9 @@ function(warpglass_library name)
   target_link_libraries(wg_${name} PUBLIC ${ARG_LINK})
   warpglass_share_headers(wg_${name} libraries)
   # As one file, a library compiles in a third of the time.
-  set_target_properties(wg_${name} PROPERTIES UNITY_BUILD ${WARPGLASS_SANITIZE}
-                                              UNITY_BUILD_BATCH_SIZE 0)
+  if(WARPGLASS_SANITIZE)
+    set_target_properties(wg_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
 endfunction()
 
 # warpglass_agent(NAME SOURCES... [LINK LIBRARIES...]) declares libwarpglass_NAME.so. Drivers bring

@@ -8,7 +8,7 @@ namespace {
 
 using enum Better;
 
-constexpr Term kWords[] = {
+constexpr Term kWordTerms[] = {
     {"kernel", "kernel", neither, "A function that runs on the device, in many lanes at once."},
     {"lane", "lane", neither,
      "One instance of a kernel: a thread in CUDA, and a work-item in OpenCL.", "",
@@ -445,7 +445,7 @@ std::span<const Term> glossary() {
     const auto add = [&](std::string_view topic, std::span<const Term> terms) {
       for (const Term& term : terms) all.emplace_back(term).topic = topic;
     };
-    add("Words", kWords);
+    add("Words", kWordTerms);
     add("The verdict", kVerdict);
     add("Times", kTimes);
     add("The host", kHost);

@@ -36,15 +36,15 @@ void Live::take_sample() {
 }
 
 void Live::keep_sampling(const std::stop_token& stop, std::chrono::milliseconds interval) {
-  using Clock = std::chrono::steady_clock;
+  using std::chrono::steady_clock;
   std::mutex unshared;
   std::unique_lock lock(unshared);
   std::condition_variable_any sleep;
-  for (Clock::time_point next = Clock::now() + interval;
+  for (steady_clock::time_point next = steady_clock::now() + interval;
        !sleep.wait_until(lock, stop, next, [&] { return stop.stop_requested(); });) {
     take_sample();
     // After a pause, it does not hurry to catch up.
-    next = std::max(next + interval, Clock::now() + interval / 2);
+    next = std::max(next + interval, steady_clock::now() + interval / 2);
   }
 }
 

@@ -17,7 +17,7 @@ namespace {
 using store::Activity;
 using store::CommandKind;
 using store::Id;
-using DeviceIndex = std::optional<std::size_t>;
+using OptionalDevice = std::optional<std::size_t>;
 using Lanes = decltype(LaunchShape::lanes);
 using Group = decltype(LaunchShape::group);
 
@@ -38,7 +38,7 @@ struct KernelIndex {
   }
 
   std::map<std::tuple<std::string, std::string, std::uint64_t>, std::size_t> by_name;
-  std::map<std::tuple<std::size_t, DeviceIndex, Lanes, Group>, Nanoseconds> medians;
+  std::map<std::tuple<std::size_t, OptionalDevice, Lanes, Group>, Nanoseconds> medians;
 };
 
 // Time that is not the program's, or of which nothing was recorded.
@@ -179,7 +179,7 @@ class RunScan {
   void add_command(const Activity& command, Process& process) {
     feeders_.insert(command.thread);
     const auto queue = queues_.find(command.queue);
-    const DeviceIndex device = queue == queues_.end() ? DeviceIndex() : queue->second;
+    const OptionalDevice device = queue == queues_.end() ? OptionalDevice() : queue->second;
     const Nanoseconds end = command.start_ns + command.duration_ns;
     Work work{command.start_ns, end, end, Work::Kind::copy, command.instrumented};
     command.kind == CommandKind::launch ? describe_launch(command, device, process, work)
@@ -195,7 +195,7 @@ class RunScan {
     add_to(devices_.at(*device), work);
   }
 
-  Site& site_of(const Activity& launch, DeviceIndex device) {
+  Site& site_of(const Activity& launch, OptionalDevice device) {
     const auto [place, is_new] = sites_.try_emplace({launch.kernel, launch.shape, launch.queue});
     Site& site = place->second;
     if (!is_new) return site;
@@ -207,7 +207,8 @@ class RunScan {
     return site;
   }
 
-  void describe_launch(const Activity& launch, DeviceIndex device, Process& process, Work& work) {
+  void describe_launch(const Activity& launch, OptionalDevice device, Process& process,
+                       Work& work) {
     Site& site = site_of(launch, device);
     process.habits.add_launch(launch, site.kernel, work);
     if (!launch.is_timed) return;
@@ -280,7 +281,7 @@ class RunScan {
   const std::map<Id, store::KernelName> kernels_;
   const std::map<Id, store::Shape> shapes_;
   Sweep whole_;
-  DeviceIndex only_device_;  // It needs no sweep of its own.
+  OptionalDevice only_device_;  // It needs no sweep of its own.
   std::map<std::size_t, Sweep> devices_;
   std::map<Id, std::size_t> queues_;  // Their devices.
   std::map<Id, Process> processes_;
