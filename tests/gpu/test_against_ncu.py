@@ -20,7 +20,7 @@ METRICS = {
 # How often a warp asks for an mbarrier's phase, or for registers, depends on the other warps.
 POLLS = re.compile(r"\b(SYNCS\.PHASECHK|USETMAXREG\.TRY_ALLOC)")
 ONLY_WAITS = {"BRA", "NANOSLEEP", "NOP", "WARPSYNC", "YIELD"}
-EXAMPLES = sorted(path.parent.name for path in ROOT.glob("examples/*/main.cpp"))
+EXAMPLES = sorted(path.parent.name for path in ROOT.glob("examples/*/*.cu"))
 FORMS = {
     f"{name}-{form}": [BUILD_DIR / "examples/cuda" / name, form, "--repeat", "2"]
     for name in EXAMPLES

@@ -9,8 +9,8 @@ import sqlite3
 import pytest
 
 import harness
+from test_against_ncu import EXAMPLES
 
-EXAMPLES = sorted(path.parent.name for path in harness.ROOT.glob("examples/*/main.cpp"))
 SHARED_BYTES, REGISTERS = 1, 4  # These are CUfunction_attribute.
 CORES = 16  # CUdevice_attribute.
 
