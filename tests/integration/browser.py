@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 from harness import DATA_DIR, ROOT, require
 
@@ -11,11 +12,14 @@ BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 BROWSER = next(filter(None, map(shutil.which, BROWSERS)), None)
 
 
+def has_recent_node():
+    node = shutil.which("node", path=PATH)
+    return node and int(subprocess.check_output([node, "--version"])[1:].split(b".")[0]) >= 20
+
+
 def require_browser():
-    require(
-        BROWSER and PLAYWRIGHT.exists() and shutil.which("node", path=PATH),
-        "Chromium, Playwright or Node.js (run scripts/install test)",
-    )
+    require(BROWSER and PLAYWRIGHT.exists(), "Chromium or Playwright (run scripts/install test)")
+    require(has_recent_node(), "Node.js 20 (run scripts/install test, with micromamba)")
 
 
 def run_specs(warpglass, project, **env):

@@ -1,12 +1,11 @@
 """Code beyond a limit of docs/limits.md is refused with the cause and a remedy."""
 
-import shutil
 import struct
 
 import pytest
 
 from analyze_support import refusal
-from harness import require
+from harness import DATA_DIR, require
 from test_opencl_counts import ARGUMENTS, launch, profile_job
 
 MIB = 1 << 20
@@ -64,7 +63,7 @@ def test_analyze_bounds_the_nesting_of_metadata(warpglass, tmp_path, depth, word
 
 
 def test_analyze_passes_on_the_compilers_limit_on_includes(warpglass, tmp_path):
-    require(shutil.which("clang-19"), "clang-19 (run scripts/install analyze)")
+    require((DATA_DIR / "rocm").exists(), "AMD's libraries (run scripts/install analyze)")
     (tmp_path / "a.cl").write_text('#include "a.cl"\n')
     assert "nested too deeply" in refusal(warpglass, "a.cl", "-t", "gfx1100")
 

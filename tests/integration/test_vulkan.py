@@ -348,17 +348,17 @@ def test_counted_pictures_equal_the_plain_ones(vulkan, tmp_path, program, frames
     command = ["xvfb-run", "-a", "-s", "-screen 0 640x640x24 -fbdir .", program]
     env = {**vulkan.env, **with_fault("freeze"), "FRAMES": str(frames)}
 
-    def take_picture():
-        pixels = (tmp_path / "picture").read_bytes()[-640 * 640 * 4 :]
-        (tmp_path / "picture").unlink()
-        return memoryview(pixels).cast("I")
+    def picture_in(folder):
+        return memoryview((folder / "picture").read_bytes()[-640 * 640 * 4 :]).cast("I")
 
-    vulkan.warpglass.plain(*command, env=env, timeout=60)
-    plain = take_picture()
+    # In a folder of its own, since Xvfb deletes its screen's file only after xvfb-run has ended.
+    (tmp_path / "plain").mkdir()
+    vulkan.warpglass.plain(*command, env=env, timeout=60, cwd=tmp_path / "plain")
+    plain = picture_in(tmp_path / "plain")
     assert len(set(plain)) > 100
     profile = vulkan.warpglass.profile(*command, env=env, options=["--launches", "all"])
     assert [kernel["instrumented_launches"] for kernel in profile.kernels] == [frames, frames]
-    assert sum(a != b for a, b in zip(take_picture(), plain, strict=True)) == 0
+    assert sum(a != b for a, b in zip(picture_in(tmp_path), plain, strict=True)) == 0
 
 
 def test_doctor_and_devices_know_lavapipe(vulkan):
