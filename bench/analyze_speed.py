@@ -38,8 +38,10 @@ def measure(setup: Setup) -> Table:
             body = "".join(STEP.format(step=step) for step in range(steps))
             source.write_text(START + body + "  data[i] = x;\n}\n")
             analyze: Command = [setup.built("bin/warpglass"), "analyze", source, "-t", target]
-            seconds = own_seconds([*analyze, "-o", setup.scratch / "long.txt"])
-            with_json = own_seconds([*analyze, "-o", report])
+            seconds, with_json = (
+                min(own_seconds([*analyze, "-o", output]) for _ in range(setup.rounds or 3))
+                for output in (setup.scratch / "long.txt", report)
+            )
             instructions = json.loads(report.read_text())["kernels"][0]["instructions"]
             rows.append(
                 {
@@ -50,4 +52,4 @@ def measure(setup: Setup) -> Table:
                     "As JSON (ms)": 1e7 * with_json / instructions,
                 }
             )
-    return Table("Analysing one kernel", machine.cpu_name(), rows)
+    return Table("Analysing one kernel: the best round", machine.cpu_name(), rows)
