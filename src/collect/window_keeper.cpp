@@ -26,8 +26,8 @@ constexpr std::uint64_t kPatienceWithAgentsNs = 5 * kSecond;
 constexpr std::chrono::hours kLongestSave{1};
 
 std::uint64_t to_nanoseconds(double seconds) {
-  constexpr double kLongestSeconds = 1e9;
-  return static_cast<std::uint64_t>(std::min(seconds, kLongestSeconds) * kSecond);
+  constexpr double kLongestWindow = 1e9;
+  return static_cast<std::uint64_t>(std::min(seconds, kLongestWindow) * kSecond);
 }
 
 std::optional<wire::SpoolHeader> read_header(const std::filesystem::path& spool) {
