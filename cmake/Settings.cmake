@@ -15,8 +15,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # With a base folder, checkouts share one cache, though not for precompiled headers' users.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  # With these, checkouts share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+                                  ${CCACHE})
 endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
@@ -44,10 +45,12 @@ function(warpglass_library name)
   add_library(wg_${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   target_include_directories(wg_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(wg_${name} PUBLIC ${ARG_LINK})
-  warpglass_share_headers(wg_${name} libraries)
-  # As one file, a library compiles in a third of the time.
   if(WARPGLASS_SANITIZE)
+    # As one file, a library compiles in a third of the time. Clang's precompiled headers would
+    # gain little then, and ccache cannot share their users among checkouts.
     set_target_properties(wg_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  else()
+    warpglass_share_headers(wg_${name} libraries)
   endif()
 endfunction()
 
