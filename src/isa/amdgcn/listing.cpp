@@ -1,5 +1,6 @@
 #include "isa/amdgcn/listing.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/text.h"
@@ -11,6 +12,11 @@ constexpr std::uint64_t kWordBytes = 4;
 
 std::uint64_t hexadecimal(std::string_view digits) {
   return std::strtoull(std::string(digits).c_str(), nullptr, 16);
+}
+
+bool is_word(std::string_view text) {
+  return text.size() == 2 * kWordBytes &&
+         text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
 }
 
 class ListingReader {
@@ -31,7 +37,8 @@ class ListingReader {
       next_ = hexadecimal(words.front());
       words.erase(words.begin());
     }
-    std::erase_if(words, [](std::string_view word) { return word.size() != 2 * kWordBytes; });
+    // A branch's words are followed by its target's label.
+    words.erase(std::ranges::find_if_not(words, is_word), words.end());
     if (words.empty()) return;
     isa::Listed& added =
         listed_.emplace_back(describe(base::trim(line.substr(0, comment)), dialect_));
