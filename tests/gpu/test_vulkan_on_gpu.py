@@ -2,6 +2,7 @@
 
 import pytest
 
+import differential
 import vulkan_checks as checks
 from harness import ROOT
 
@@ -62,3 +63,8 @@ def test_the_driver_tells_its_registers(vulkan):
         figures = {each["name"]: each["value"] for each in kernel["driver_statistics"]}
         assert 0 < figures["Register Count"] < 256
         assert figures["Local Memory Size"] == 0
+
+
+@pytest.mark.parametrize("seed", differential.SEEDS)
+def test_random_shaders_equal_their_own_tallies(vulkan, seed):
+    differential.check_shaders(vulkan, seed)

@@ -2,11 +2,14 @@
 
 import json
 import os
+import shutil
 import sys
 
-from harness import ROOT
+from harness import ROOT, require
+from vulkan_checks import SCENES, complaints
 
 PROGRAM = ROOT / "tests/programs/opencl/tallying_kernels.py"
+SHADERS = ROOT / "tests/programs/vulkan/tallying_shaders.py"
 KERNELS_IN_BATCH = 10
 BATCHES = -(-int(os.environ.get("WARPGLASS_RANDOM_KERNELS") or 0) // KERNELS_IN_BATCH)
 # The first has inlined lines that end without a location, and the second a loop ahead of a barrier.
@@ -14,10 +17,20 @@ SEEDS = sorted({0, 89, *range(BATCHES)})
 
 
 def check_batch(warpglass, seed):
-    command = [sys.executable, PROGRAM, seed, KERNELS_IN_BATCH]
+    check(warpglass, seed, [sys.executable, PROGRAM, seed, KERNELS_IN_BATCH])
+
+
+def check_shaders(vulkan, seed):
+    require(shutil.which("glslangValidator"), "glslang (run scripts/install vulkan)")
+    vulkan.warpglass.env |= {**vulkan.env, "PYTHONPATH": str(PROGRAM.parent)}
+    check(vulkan.warpglass, seed, [sys.executable, SHADERS, seed, KERNELS_IN_BATCH, SCENES])
+
+
+def check(warpglass, seed, command):
     plain = json.loads(warpglass.plain(*command).stdout)
     profile = warpglass.profile(*command, options=["--no-html"])
     assert json.loads(profile.stdout) == plain
+    assert complaints(profile) == set()
     assert len(profile.kernels) == len(plain) == KERNELS_IN_BATCH
     for name, own in plain.items():
         kernel = profile.kernel(name)

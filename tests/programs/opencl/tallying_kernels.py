@@ -96,16 +96,31 @@ class Writer:
         return lines if lines.count(MARK) <= MOST_MARKS else self.kernel(name)
 
 
+def add_numbered(lines, source):
+    """Adds a kernel to `source`, with a number for each mark, and returns the marks' lines."""
+    marks = []
+    for line in lines:
+        source.append(line.replace("MARK", str(len(marks))))
+        if line == MARK:
+            marks.append(len(source))
+    return marks
+
+
+def outcome(out, tallies, marks):
+    words = struct.unpack(f"{LANES * MOST_MARKS}I", tallies)
+    return {
+        "digest": hashlib.sha256(out + tallies).hexdigest(),
+        "lanes": LANES,
+        "tallies": [[line, sum(words[index::MOST_MARKS])] for index, line in enumerate(marks)],
+    }
+
+
 def main():
     seed, count = map(int, sys.argv[1:])
     writer = Writer(seed)
     source, marked_lines = [], {}
     for name in (f"k{index}" for index in range(count)):
-        marks = marked_lines[name] = []
-        for line in writer.kernel(name):
-            source.append(line.replace("MARK", str(len(marks))))
-            if line == MARK:
-                marks.append(len(source))
+        marked_lines[name] = add_numbered(writer.kernel(name), source)
     text = "\n".join(source)
     Path("random.cl").write_text(text)
     loader = Loader()
@@ -116,12 +131,7 @@ def main():
         out, tallies = device.buffer(bytes(4 * LANES)), device.buffer(bytes(4 * LANES * MOST_MARKS))
         device.launch(device.kernel(program, name, [out, tallies]), [LANES], [GROUP])
         raw = device.read(tallies, 4 * LANES * MOST_MARKS)
-        words = struct.unpack(f"{LANES * MOST_MARKS}I", raw)
-        found[name] = {
-            "digest": hashlib.sha256(device.read(out, 4 * LANES) + raw).hexdigest(),
-            "lanes": LANES,
-            "tallies": [[line, sum(words[index::MOST_MARKS])] for index, line in enumerate(marks)],
-        }
+        found[name] = outcome(device.read(out, 4 * LANES), raw, marks)
     print(json.dumps(found))
 
 

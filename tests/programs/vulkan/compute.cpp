@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "agent/vulkan/newer.h"
@@ -249,6 +251,28 @@ void many_commands(Gpu& gpu) {
   }
 }
 
+// Runs the shaders that tallying_shaders.py left in this folder, and saves their buffers.
+void tallying(Gpu& gpu) {
+  constexpr std::uint32_t kTallyingGroups = 3;
+  constexpr std::size_t kWords = std::size_t{kTallyingGroups} * 80 * (1 + 256);
+  for (const auto& entry : std::filesystem::directory_iterator(std::filesystem::current_path())) {
+    if (entry.path().extension() != ".comp") continue;
+    const Output output(gpu, kWords);
+    VkPipelineLayout layout = gpu.layout(4, {&output.layout, 1});
+    VkPipeline pipeline = gpu.compute(gpu.shader(entry.path()), layout);
+    gpu.run([&](VkCommandBuffer buffer) {
+      vkCmdBindDescriptorSets(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &output.set, 0,
+                              nullptr);
+      vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+      vkCmdDispatch(buffer, kTallyingGroups, 1, 1);
+      barrier(buffer);
+    });
+    std::ofstream(entry.path().string() + ".out", std::ios::binary)
+        .write(static_cast<const char*>(output.buffer.host),
+               static_cast<std::streamsize>(output.bytes));
+  }
+}
+
 // Harmless, but against the rules.
 void reserved_flag(Gpu& gpu) {
   const VkSemaphoreCreateInfo shape{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, nullptr, 1};
@@ -279,6 +303,7 @@ void add_compute(Scenes& scenes) {
        {"two_devices", two_devices},
        {"left_open", left_open},
        {"killed", killed},
+       {"tallying", tallying},
        {"many_commands", many_commands}});
 }
 
