@@ -26,12 +26,20 @@ add_dependencies(warpglass wg_trace)
 install(DIRECTORY include/warpglass DESTINATION include)
 install(DIRECTORY docs/ DESTINATION share/doc/warpglass/docs)
 install(DIRECTORY examples/tools DESTINATION share/doc/warpglass/examples)
+# The pages link to these.
+install(DIRECTORY include/warpglass DESTINATION share/doc/warpglass/include)
+install(FILES tests/integration/trace_reader.py DESTINATION share/doc/warpglass/tests/integration)
 install(FILES LICENSE NOTICE README.md DESTINATION share/doc/warpglass)
 
 foreach(package libcli11-dev libcpp-httplib-dev libdw-dev libfmt-dev libsqlite3-dev libstb-dev
-                libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev spirv-tools)
+                libstdc++6 libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev spirv-headers spirv-tools)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/warpglass/licenses
           RENAME ${package} OPTIONAL)
+endforeach()
+# Those files only point to these texts.
+foreach(licence GPL-2 GPL-3 LGPL-3)
+  install(FILES /usr/share/common-licenses/${licence} DESTINATION share/doc/warpglass/licenses
+          OPTIONAL)
 endforeach()
 file(GLOB bundled RELATIVE ${PROJECT_SOURCE_DIR}/web/node_modules web/node_modules/d3-*)
 foreach(package ${bundled} fzstd internmap preact)

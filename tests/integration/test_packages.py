@@ -1,6 +1,7 @@
 """The tarball and the .deb, unpacked outside the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -48,10 +49,14 @@ def check_the_main_job(prefix, folder, env):
         "include/warpglass",
         "lib/cmake/Warpglass/WarpglassConfig.cmake",
         "share/doc/warpglass/NOTICE",
+        "share/doc/warpglass/licenses/LGPL-3",
         "share/man/man1/warpglass.1",
         "share/bash-completion/completions/warpglass",
     ):
         assert (prefix / part).exists(), part
+    for page in (prefix / "share/doc/warpglass").rglob("*.md"):
+        links = re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+        assert [link for link in links if not (page.parent / link).exists()] == [], page
     built = {path.name for path in (BUILD_DIR / "lib/warpglass").iterdir()}
     assert built <= {path.name for path in (prefix / "lib/warpglass").iterdir()}
 
