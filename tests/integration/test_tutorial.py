@@ -14,6 +14,7 @@ def test_the_tutorial(warpglass):
     shutil.copy(ROOT / "examples/strided/strided.cl", warpglass.folder)
     env = {"PATH": f"{BUILD_DIR}/examples/opencl:{warpglass.env['PATH']}"}
     text = (ROOT / "docs/tutorial.md").read_text()
+    assert "\n    scripts/demo strided\n" in text  # It builds only the example that it is given.
     steps = re.findall(r"^    \$ (.*)\n((?:    [^$].*\n)*)", text, re.MULTILINE)
     assert len(steps) == 7
     for command, shown in steps:
