@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 
@@ -15,14 +17,21 @@
 namespace warpglass::base {
 
 std::string read_file(const std::filesystem::path& path) {
+  return read_start(path, SIZE_MAX);
+}
+
+std::string read_start(const std::filesystem::path& path, std::size_t enough) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) throw system_error("cannot open " + path.string());
   std::string bytes;
-  if (struct stat status{}; fstat(file.get(), &status) == 0) bytes.reserve(status.st_size);
+  if (struct stat status{}; fstat(file.get(), &status) == 0) {
+    bytes.reserve(std::min<std::size_t>(status.st_size, enough));
+  }
   std::array<char, 65536> buffer;
   while (const ssize_t size = TEMP_FAILURE_RETRY(read(file.get(), buffer.data(), buffer.size()))) {
     if (size < 0) throw system_error("cannot read " + path.string());
     bytes.append(buffer.data(), static_cast<std::size_t>(size));
+    if (bytes.size() > enough) break;
   }
   return bytes;
 }
@@ -62,7 +71,10 @@ std::filesystem::path data_directory() {
 TemporaryDirectory::TemporaryDirectory() {
   const std::string parent = environment("TMPDIR").value_or("/tmp");
   std::string pattern = parent + "/warpglass-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw system_error("cannot create a folder in " + parent);
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw Error(system_error("cannot create a folder in " + parent).what(),
+                "set TMPDIR to a folder that you can write to");
+  }
   path_ = std::filesystem::absolute(pattern);
 }
 

@@ -9,6 +9,8 @@ namespace warpglass::base {
 
 // Throws Error, naming the file.
 std::string read_file(const std::filesystem::path& path);
+// The same, but it stops soon after it has more than `enough` bytes.
+std::string read_start(const std::filesystem::path& path, std::size_t enough);
 // Empty unless `path` is a regular file that can be read.
 std::optional<std::string> try_read_file(const std::filesystem::path& path);
 // Readable by the user alone. Other processes see the old file or the whole new one. Throws Error.

@@ -43,7 +43,24 @@ It rewrites the kernels to count, so it needs no recompiling, no root and no har
     }
     if (!command.footer.empty()) page += ".PP\n.nf\n" + roff(command.footer) + ".fi\n";
   }
-  return page + ".SH SEE ALSO\nThe whole manual is installed in\n.IR share/doc/warpglass .\n";
+  return page + R"roff(.SH EXIT STATUS
+.B run
+exits with the program's status: 128 plus the signal that ended it, or 127 if it was not found.
+The other commands exit with 0, or with 1 if a check fails.
+Bad input exits with 2.
+.SH FILES
+.TP
+.I ~/.cache/warpglass
+Instrumented kernels and measured ceilings. It may be deleted.
+.B WARPGLASS_CACHE_DIR
+names another folder.
+.SH SEE ALSO
+The whole manual is installed in
+.IR share/doc/warpglass .
+Its
+.I docs/commands.md
+lists the environment variables.
+)roff";
 }
 
 std::string generate(const std::string& what, const std::vector<Command>& commands) {

@@ -16,6 +16,7 @@
 #include "cli/tool_options.h"
 #include "collect/capture/file.h"
 #include "collect/drivers.h"
+#include "collect/output_name.h"
 #include "collect/replay/files.h"
 #include "collect/replay/runs.h"
 #include "collect/tool_choice.h"
@@ -133,6 +134,8 @@ std::string run_tools(const ReplayOptions& options, const std::string& capture,
 int replay_launches(const ReplayOptions& options, const report::NamedCapture& file,
                     const std::vector<std::size_t>& launches) {
   // A slip in the tools' options should not cost a whole replay.
+  collect::check_spares_inputs(options.tools.output, {file.name});
+  collect::check_spares_inputs(options.tools.output, options.edits.sources);
   if (!options.tools.tools.empty()) {
     collect::choose_tools(collect::find_tools(options.tools.tools), options.tools.tool_options);
   }

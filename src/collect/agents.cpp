@@ -116,9 +116,10 @@ Variables agent_variables(const std::string& program, std::vector<store::Notice>
                        "lib/warpglass/libwarpglass_opencl.so is missing, so OpenCL goes unseen",
                        kBuildAgents});
   } else if (base::contains(opencl->native(), ":")) {
-    notices.push_back({"missing_agent",
-                       "OpenCL's loader cannot take the colon in the path " + opencl->string(),
-                       "move Warpglass to a path without one"});
+    notices.push_back(
+        {"missing_agent",
+         "the loaders of OpenCL and Vulkan cannot take the colon in the path " + opencl->string(),
+         "move Warpglass to a path without one"});
   } else {
     add_opencl(*opencl, program, variables, notices);
   }

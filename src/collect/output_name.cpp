@@ -95,6 +95,17 @@ fs::path make_profile_dir(const std::string& pattern) {
   return folder;
 }
 
+void check_spares_inputs(const std::string& pattern, const std::vector<std::string>& inputs) {
+  const fs::path result = expand_output_name(pattern);
+  if (result.extension() == ".wg") return;
+  for (const std::string& input : inputs) {
+    if (std::error_code ignored;
+        is_regular_file(result, ignored) && equivalent(result, input, ignored)) {
+      throw base::Error("the result would overwrite its input " + input, "give -o another name");
+    }
+  }
+}
+
 SpoolFolder claim_output(const std::string& pattern, const std::string& program,
                          const fs::path& home) {
   if (pattern.empty()) return claim_unused(home / usual_stem(program));

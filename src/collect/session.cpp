@@ -281,6 +281,7 @@ Recording record(const Settings& settings, const Signals& signals, Progress& pro
       settings.profile_dir ? make_profile_dir(*settings.profile_dir) : "";
   if (!home.empty() && !settings.output.empty()) description.profile_dir = absolute(home);
   const std::string& name = settings.name.empty() ? settings.command.front() : settings.name;
+  check_spares_inputs(settings.output, settings.command);
   Recording recording{claim_output(settings.output, name, home), description};
   try {
     keep_libraries(recording.description.tools, recording.folder.path());

@@ -36,6 +36,9 @@ class Header {
 
   std::uint64_t file_size() const { return file_size_; }
   bool is_whole() const { return file_size_ >= bytes_.size(); }
+  bool is_capture() const {
+    return std::string_view(bytes_.data(), bytes_.size()).starts_with("warpglass-cl");
+  }
   bool is_sqlite() const {
     constexpr std::string_view kMagic = "SQLite format 3";
     return kMagic.starts_with(
@@ -61,6 +64,10 @@ class Header {
 std::filesystem::path checked(const std::string& path) {
   const Header header(path);
   if (header.file_size() == 0) throw base::Error(path + " is empty", kCopyAgain);
+  if (header.is_capture()) {
+    throw base::Error(path + " is not a Warpglass result, but a capture",
+                      "give it to `warpglass replay`");
+  }
   if (!header.is_sqlite() || (header.is_whole() && header.application_id() != kApplicationId)) {
     throw base::Error(path + " is not a Warpglass result", kGiveResult);
   }

@@ -198,3 +198,18 @@ def test_watch_shows_what_changed(warpglass, tmp_path):
             assert "scale gfx1030 transcendental 1" in said()
         finally:
             process.terminate()
+
+
+def test_a_branchs_label_is_no_part_of_its_code(warpglass, tmp_path):
+    # The disassembler's <k+0x30> is as long as a word of code.
+    body = "(global int* x) { for (int i = 0; i < x[0]; i++) x[i + 1] += i; }\n"
+    (tmp_path / "k.cl").write_text(f"kernel void k{body}kernel void longer{body}")
+    for target in ("gfx1100", "gfx90a"):
+        short, longer = analyze(warpglass, "k.cl", "-t", target)
+        assert short["instructions"] == longer["instructions"] > 10
+
+
+def test_a_missing_compiler_is_named_with_its_package(warpglass):
+    for target, package in (("a770", "intel-opencl-icd"), ("gfx1100", "clang-19")):
+        run = warpglass.command("analyze", FORMS, "-t", target, env={"PATH": "/none"}, check=False)
+        assert run.returncode == 2 and package in run.stderr

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from analyze_support import require_compilers
-from harness import ROOT, require
+from harness import BUILD_DIR, ROOT, require
 from result_support import refusal
 from test_older_results import DATA
 
@@ -132,3 +132,41 @@ def test_analyze_does_not_overwrite_the_result_that_gives_its_trips(warpglass):
     (warpglass.folder / "k.cl").write_text("kernel void k() {}")
     words = ["k.cl", "--target", "gfx1100", "--trips", "twice.wg", "-o", "twice.wg"]
     assert "would overwrite its input twice.wg" in refusal(warpglass, "analyze", *words)
+
+
+@pytest.fixture
+def capture(warpglass):
+    warpglass.plain("tar", "xf", DATA / "format_1.tar.xz", "twice.wgc")
+    return "twice.wgc"
+
+
+def test_a_result_overwrites_no_input(warpglass, capture):
+    (warpglass.folder / "k.cl").write_text("kernel void k() {}")
+    shutil.copy("/bin/true", warpglass.folder / "program")
+    for name, words in (
+        (capture, ["replay", capture, "-o", capture]),
+        ("k.cl", ["replay", capture, "--source", "k.cl", "-o", "./k.cl"]),
+        ("program", ["run", "-o", "program", "--", "./program"]),
+        ("k.cl", ["run", "-o", "k.cl", "--", "cat", "k.cl"]),
+    ):
+        before = (warpglass.folder / name).read_bytes()
+        assert "would overwrite its input" in refusal(warpglass, *words)
+        assert (warpglass.folder / name).read_bytes() == before
+
+
+def test_replay_refuses_a_source_beyond_the_limit(warpglass, capture):
+    warpglass.command("replay", capture, "--extract", "edited")
+    (source,) = warpglass.folder.glob("edited/**/*.cl")
+    os.truncate(source, (64 << 20) + 1)
+    for edit in ("/dev/zero", source, "edited"):
+        assert "limit of 64 MiB" in refusal(warpglass, "replay", capture, "--source", edit)
+
+
+def test_report_sends_a_capture_to_replay(warpglass, capture):
+    assert "`warpglass replay`" in refusal(warpglass, "report", capture)
+
+
+def test_a_missing_temporary_folder_is_named_with_its_variable(warpglass):
+    command = [BUILD_DIR / "examples/opencl/saxpy", "--size", 1000, "--repeat", 1]
+    env = {"TMPDIR": "/no/such/folder", "WARPGLASS_CACHE_DIR": str(warpglass.folder / "cold")}
+    assert "set TMPDIR" in warpglass.profile(*command, env=env).stderr

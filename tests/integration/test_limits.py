@@ -44,7 +44,7 @@ def test_analyze_refuses_a_file_one_byte_too_large(warpglass, tmp_path, name, st
 def test_analyze_reads_a_source_at_the_limit_but_not_an_endless_one(warpglass, tmp_path):
     with (tmp_path / "a.txt").open("wb") as file:
         file.truncate(64 * MIB)
-    assert "does not tell its language" in refusal(warpglass, "a.txt", "-t", "sm_90")
+    assert "it is not text, SPIR-V" in refusal(warpglass, "a.txt", "-t", "sm_90")
     assert "limit of 64 MiB" in refusal(warpglass, "/dev/zero", "-t", "sm_90")
 
 

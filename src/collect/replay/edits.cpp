@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "collect/capture/includes.h"
 #include "collect/replay/files.h"
+#include "isa/limits.h"
 
 namespace warpglass::collect {
 namespace {
@@ -16,6 +17,16 @@ namespace fs = std::filesystem;
 using Format = CapturedUnit::Format;
 
 constexpr std::string_view kSpirvMagic = "\x03\x02\x23\x07";
+
+std::string read_code(const fs::path& path) {
+  std::string code = base::read_start(path, isa::kSpirvLimit.bytes());
+  try {
+    (code.starts_with(kSpirvMagic) ? isa::kSpirvLimit : isa::kSourceLimit).check(code.size());
+  } catch (const base::Error& error) {
+    throw base::Error(path.string() + ": " + error.what(), error.remedy());
+  }
+  return code;
+}
 
 bool is_word_letter(char letter) {
   return letter == '_' || std::isalnum(static_cast<unsigned char>(letter)) != 0;
@@ -72,7 +83,7 @@ Editor::Editor(Edits edits, const Capture& capture, const std::vector<std::size_
   for (const std::string& path : edits_.sources) {
     Source& source = sources_.emplace_back(Source{path});
     if (std::error_code ignored; fs::is_directory(path, ignored)) continue;
-    source.text = base::read_file(path);
+    source.text = read_code(path);
     const auto has_namesake = [&](std::uint64_t program) {
       return has_text_named(capture.programs[program], source.path.filename());
     };
@@ -103,14 +114,15 @@ bool Editor::replace_texts(const Source& source, CapturedProgram& program) {
     const bool is_folder = source.role == Source::Role::folder;
     if (!is_folder && each.place.filename() != source.path.filename()) continue;
     const fs::path path = is_folder ? source.path / each.place : source.path;
-    const std::optional<std::string> text = is_folder ? base::try_read_file(path) : source.text;
-    if (!text || (is_folder && *text == *each.text)) continue;
+    if (std::error_code ignored; is_folder && !is_regular_file(path, ignored)) continue;
+    const std::string text = is_folder ? read_code(path) : source.text;
+    if (is_folder && text == *each.text) continue;
     const auto unit = std::find_if(program.units.begin(), program.units.end(),
                                    [&](const CapturedUnit& one) { return &one.code == each.text; });
     if (unit != program.units.end() && unit->format == Format::opencl_c) {
-      put_code(*unit, path, *text);
+      put_code(*unit, path, text);
     } else {
-      *each.text = *text;
+      *each.text = text;
     }
     changes_.insert(each.place.filename().string() + " from " + path.string());
     changed = true;

@@ -13,7 +13,8 @@ std::string require_device_libraries() {
                                fs::path(base::environment("ROCM_PATH").value_or("/opt/rocm"))}) {
     if (exists(root / "amdgcn/bitcode/ocml.bc")) return root / "amdgcn/bitcode";
   }
-  throw base::Error("ROCm's device libraries are not installed", "run `scripts/install analyze`");
+  throw not_installed("ROCm's device libraries are",
+                      "ROCm's package rocm-device-libs under /opt/rocm or $ROCM_PATH");
 }
 
 Built build_for_amd(const Input& input, const device::Family* target, const isa::Wanted& wanted) {

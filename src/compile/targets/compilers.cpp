@@ -10,18 +10,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kInstall = "run `scripts/install analyze`";
 // The device libraries that scripts/install takes are of this version.
 constexpr int kUsualLlvm = 19;
 constexpr int kNewestLlvm = 24;
 
+std::string require_glslang() {
+  return require_program({"glslangValidator", "glslang"}, "the package glslang-tools");
+}
+
 }  // namespace
 
-std::string require_program(const Words& names, const std::vector<fs::path>& folders) {
+base::Error not_installed(const std::string& subject, const std::string& package) {
+  return base::Error(subject + " not installed",
+                     "install " + package + ", or run `scripts/install analyze`");
+}
+
+std::string require_program(const Words& names, const std::string& package,
+                            const std::vector<fs::path>& folders) {
   for (const std::string& name : names) {
     if (const auto found = base::find_program(name, folders)) return *found;
   }
-  throw base::Error(names.front() + " is not installed", kInstall);
+  throw not_installed(names.front() + " is", package);
 }
 
 std::string require_llvm(const std::string& tool) {
@@ -30,12 +39,18 @@ std::string require_llvm(const std::string& tool) {
     names.push_back(tool + '-' + std::to_string(version));
   }
   names.push_back(tool);
-  return require_program(names, {"/opt/rocm/llvm/bin"});
+  return require_program(names, "the packages clang-19, lld-19 and llvm-19",
+                         {"/opt/rocm/llvm/bin"});
 }
 
 std::string require_cuda(const std::string& tool) {
   const fs::path toolkit = base::environment("CUDA_HOME").value_or("/usr/local/cuda");
-  return require_program({tool}, {toolkit / "bin", base::data_directory() / "cuda/bin"});
+  return require_program({tool}, "the CUDA toolkit",
+                         {toolkit / "bin", base::data_directory() / "cuda/bin"});
+}
+
+std::string require_intel(const std::string& tool) {
+  return require_program({tool}, "the packages intel-opencl-icd and libigc-tools");
 }
 
 std::vector<Route> routes() {
@@ -57,11 +72,9 @@ std::vector<Route> routes() {
                 }),
           route("Intel",
                 [] {
-                  return Words{require_program({"ocloc"}), require_program({"iga64"})};
+                  return Words{require_intel("ocloc"), require_intel("iga64")};
                 }),
-          route("shaders", [] {
-            return Words{require_program({"glslangValidator", "glslang"})};
-          })};
+          route("shaders", [] { return Words{require_glslang()}; })};
 }
 
 Words joined(std::initializer_list<Words> parts) {
@@ -102,7 +115,7 @@ void Workshop::compile(const Words& words) {
 }
 
 std::string shader_to_spirv(const Input& input, Workshop& workshop) try {
-  Words words{require_program({"glslangValidator", "glslang"}),
+  Words words{require_glslang(),
               "--quiet",
               "-V",
               "--target-env",

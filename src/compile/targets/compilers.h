@@ -11,12 +11,16 @@ namespace warpglass::compile {
 
 using Words = std::vector<std::string>;
 
+// `subject` ends in its verb. The remedy names `package` too, since an installed Warpglass has no
+// scripts.
+base::Error not_installed(const std::string& subject, const std::string& package);
 // The first of `names` that is installed. Throws base::Error.
-std::string require_program(const Words& names,
+std::string require_program(const Words& names, const std::string& package,
                             const std::vector<std::filesystem::path>& folders = {});
 // Such as "clang", of the newest LLVM.
 std::string require_llvm(const std::string& tool);
 std::string require_cuda(const std::string& tool);
+std::string require_intel(const std::string& tool);
 // The folder of ROCm's.
 std::string require_device_libraries();
 

@@ -101,6 +101,10 @@ Language language_of(const Input& input, const std::optional<std::string>& asked
   }
   const std::string name = language_name(input.path, asked);
   if (const auto found = look_up(kLanguages, name)) return *found;
+  if (!asked && base::contains(std::string_view(input.bytes), std::string_view("\0", 1))) {
+    throw base::Error("it is not text, SPIR-V, a cubin, a fatbin, a zebin or a code object",
+                      "give the source, or compile it again");
+  }
   throw base::Error(
       asked ? "there is no language named '" + *asked + "'" : "its name does not tell its language",
       kChoices);

@@ -26,7 +26,7 @@ Words ocloc_command(const Input& input, const device::Family& target, Workshop& 
   }
   const std::string source =
       workshop.keep_source(input, is_source ? "#line 1 \"" + path.string() + "\"\n" : "");
-  return joined({{require_program({"ocloc"}), "compile", "-file", source, "-device",
+  return joined({{require_intel("ocloc"), "compile", "-file", source, "-device",
                   std::string(xe::find_platform(target.name)->device), "-options", options,
                   "-out_dir", workshop.path(""), "-output_no_suffix"},
                  is_source ? Words() : Words{"-spirv_input"}});
@@ -83,7 +83,7 @@ Built build_for_intel(const Input& input, const device::Family* target, const is
   const std::string zebin = input.is_compiled() ? input.bytes : read_output(workshop, "kernels");
   const xe::Disassembler disassemble = [&](std::string_view code, const xe::Platform& platform) {
     return workshop
-        .run({require_program({"iga64"}), "-d", "-Xprint-pc", "-Xprint-deps",
+        .run({require_intel("iga64"), "-d", "-Xprint-pc", "-Xprint-deps",
               std::string("-p=").append(platform.disassembler), workshop.keep("code", code)})
         .output;
   };

@@ -81,8 +81,7 @@ class Builder {
 
   void compile_opencl() {
     constexpr const char* kLibrary = "/usr/lib/clc/nvptx64--nvidiacl.bc";
-    if (!fs::exists(kLibrary))
-      throw base::Error("libclc is not installed", "run `scripts/install analyze`");
+    if (!fs::exists(kLibrary)) throw not_installed("libclc is", "the package libclc-19");
     const std::string ptx = workshop_.path("kernels.ptx");
     workshop_.compile(
         joined({{require_llvm("clang"), "-target", "nvptx64--nvidiacl", "-march=sm_70", "-S", "-O3",

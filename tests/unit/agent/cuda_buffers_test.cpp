@@ -252,8 +252,11 @@ TEST_F(CudaBuffers, FewAreLentOnceAStreamMayWaitForTheHost) {
   note_stream_may_wait();
   const std::size_t commands = device.stream.size();
   EXPECT_THROW(require_room_in_queues(context_), base::Error);
-  EXPECT_THROW(launch({part(std::nullopt)}, 0), base::Error);
+  // A growing backlog adds no command of ours, and no loan that later launches must look at.
+  const std::size_t allocations = device.allocations.size();
+  for (int i = 0; i < 10'000; ++i) ASSERT_THROW(launch({part(std::nullopt)}, 0), base::Error);
   EXPECT_EQ(device.stream.size(), commands);
+  EXPECT_EQ(device.allocations.size(), allocations);
   device.run();
   EXPECT_NO_THROW(launch({part(std::nullopt)}, 0));
 }

@@ -43,7 +43,8 @@ class Driver {
  public:
   Driver() {
     void* library = dlopen("libvulkan_radeon.so", RTLD_NOW);
-    if (library == nullptr) throw base::Error("it is not installed; run `scripts/install analyze`");
+    if (library == nullptr)
+      throw base::Error("it is not installed; install the package mesa-vulkan-drivers");
     find_ =
         reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(library, "vk_icdGetInstanceProcAddr"));
     const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
