@@ -16,12 +16,14 @@
 #include "collect/assemble.h"
 #include "collect/capture/file.h"
 #include "collect/filter.h"
+#include "isa/amdgcn/code_object.h"
 #include "isa/sass/cubin.h"
 #include "isa/sass/decode.h"
 #include "isa/sass/extract.h"
 #include "isa/sass/support.h"
 #include "isa/spirv/kernel_rewriter.h"
 #include "isa/spirv/shader/shader_rewriter.h"
+#include "isa/xe/zebin.h"
 #include "monitor/monitor.h"
 
 namespace warpglass {
@@ -51,6 +53,30 @@ void listing(const std::string& text) {
   const sass::Listing parsed = sass::parse_listing(text, kernel);
   sass::check_supported(kernel, parsed);
   sass::decode(kernel, parsed);
+}
+
+bool all_kernels(const std::string& /*name*/) {
+  return true;
+}
+
+void code_object(const std::string& bytes) {
+  static const std::string text = base::read_file("seed.co.txt");
+  amdgcn::decode(bytes, all_kernels, text);
+}
+
+void amd_listing(const std::string& text) {
+  static const std::string bytes = base::read_file("seed.co");
+  amdgcn::decode(bytes, all_kernels, text);
+}
+
+void zebin(const std::string& bytes) {
+  static const std::string text = base::read_file("seed.zebin.txt");
+  xe::decode(bytes, all_kernels, [](auto&&...) { return text; });
+}
+
+void xe_listing(const std::string& text) {
+  static const std::string bytes = base::read_file("seed.zebin");
+  xe::decode(bytes, all_kernels, [&](auto&&...) { return text; });
 }
 
 void spirv(const std::string& bytes) {
@@ -127,9 +153,19 @@ void fdinfo(const std::string& text) {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace warpglass;
   static const std::map<std::string, void (*)(const std::string&)> parsers{
-      {"capture", capture}, {"cubin", cubin},     {"fdinfo", fdinfo},
-      {"filter", filter},   {"listing", listing}, {"shader", shader},
-      {"spirv", spirv},     {"spool", spool},     {"trace", trace}};
+      {"amd_listing", amd_listing},
+      {"capture", capture},
+      {"code_object", code_object},
+      {"cubin", cubin},
+      {"fdinfo", fdinfo},
+      {"filter", filter},
+      {"listing", listing},
+      {"shader", shader},
+      {"spirv", spirv},
+      {"spool", spool},
+      {"trace", trace},
+      {"xe_listing", xe_listing},
+      {"zebin", zebin}};
   static const auto parse = parsers.at(std::getenv("WARPGLASS_PARSER"));
   try {
     parse({data, size});

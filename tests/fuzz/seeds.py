@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from analyze_support import AMD_CLANG
 from harness import BUILD_DIR, DATA_DIR, ROOT, Warpglass
 from monitor_support import AMD_CARD, CARD, fdinfo, put
 from stand_in_collector import SPOOL_HEADER_BYTES
@@ -58,6 +59,30 @@ def seeds_from_cuda():
     yield "listing", output(cuda_tool("nvdisasm"), "-c", "-gi", "seed.cubin")
 
 
+def seeds_from_amd():
+    Path("seed.cl").write_text(OPENCL + BODY)
+    for target in ("gfx90a", "gfx1100"):
+        output(*AMD_CLANG, f"-mcpu={target}", "-gline-tables-only", "-o", "seed.co", "seed.cl")
+        lines = output("llvm-objdump-19", "-d", "seed.co").splitlines(keepends=True)
+        # Most of the listing would be padding.
+        code = [line for line in lines if b"s_code_end" not in line and b"s_nop" not in line]
+        Path("seed.co.txt").write_bytes(b"".join(code))
+        yield "code_object", Path("seed.co").read_bytes()
+        yield "amd_listing", Path("seed.co.txt").read_bytes()
+
+
+def seeds_from_intel():
+    Path("seed.cl").write_text(OPENCL + BODY)
+    naming = ["-output", "seed.zebin", "-output_no_suffix", "--format", "zebin"]
+    output("ocloc", "compile", "-file", "seed.cl", "-device", "acm-g10", "-options", "-g", *naming)
+    code = ["--dump-section", ".text.seed=seed.code", "seed.zebin", "/dev/null"]
+    output("llvm-objcopy-19", *code)
+    listing = output("iga64", "-d", "-Xprint-pc", "-Xprint-deps", "-p=12p71", "seed.code")
+    Path("seed.zebin.txt").write_bytes(listing)
+    yield "zebin", Path("seed.zebin").read_bytes()
+    yield "xe_listing", listing
+
+
 def seeds_from_opencl(folder):
     env = {
         "OCL_ICD_VENDORS": os.environ["WARPGLASS_POCL_ICD"],
@@ -95,7 +120,8 @@ def other_seeds(folder):
 def main():
     folder = Path(sys.argv[1]).resolve()
     os.chdir(folder)
-    seeds = [*seeds_from_cuda(), *seeds_from_opencl(folder), *other_seeds(folder)]
+    seeds = [*seeds_from_cuda(), *seeds_from_amd(), *seeds_from_intel()]
+    seeds += [*seeds_from_opencl(folder), *other_seeds(folder)]
     for number, (parser, content) in enumerate(seeds):
         Path(parser).mkdir(exist_ok=True)
         Path(parser, f"seed-{number}").write_bytes(content)

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace warpglass::amdgcn {
@@ -131,7 +132,8 @@ class Describer {
 
  private:
   void add(const Words& words) {
-    opcode_ = words.at(0);
+    if (words.empty()) throw base::Error("its listing has an instruction without an opcode");
+    opcode_ = words[0];
     operands_.assign(words.begin() + 1, words.end());
     instruction_.opcode = opcode_.substr(0, opcode_.rfind("_e32"));
     instruction_.opcode = instruction_.opcode.substr(0, instruction_.opcode.rfind("_e64"));
@@ -309,7 +311,9 @@ class Describer {
     if (to && (is_swapped ? begins(opcode_, "v_subrev_") : begins(opcode_, "s_sub_", "v_sub_")))
       operation_.sum = {*to, cell, static_cast<std::int32_t>(-std::int64_t{*value})};
     if (!begins(opcode_, "s_cmp", "v_cmp")) return;
-    if (const auto relation = isa::relation_named(base::split(opcode_, '_').at(2), is_swapped)) {
+    const Words parts = base::split(opcode_, '_');
+    if (parts.size() < 3) return;
+    if (const auto relation = isa::relation_named(parts[2], is_swapped)) {
       operation_.comparison = {*cell, *relation, *value};
     }
   }

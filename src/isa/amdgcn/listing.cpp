@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/text.h"
+#include "isa/limits.h"
 
 namespace warpglass::amdgcn {
 namespace {
@@ -51,6 +52,8 @@ class ListingReader {
 
  private:
   void repeat(std::size_t times) {
+    isa::kInstructionLimit.check(times);
+    isa::kInstructionLimit.check(listed_.size() + times);
     const std::uint64_t bytes = next_ - listed_.back().instruction.address;
     for (; times > 0; --times, next_ += bytes) {
       listed_.push_back(listed_.back());

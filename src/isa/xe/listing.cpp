@@ -19,6 +19,8 @@ using Words = std::vector<std::string_view>;
 
 constexpr Cell kFirstAccumulator = isa::kFirstScalarCell;
 constexpr long kSharedSurface = 0xfe;
+// Above any register's number, byte or lane, so that sums and products of those cannot overflow.
+constexpr long kLargestSize = 4095;
 
 bool holds(std::string_view text, auto... parts) {
   return (contains(text, parts) || ...);
@@ -33,6 +35,14 @@ long number_after(std::string_view text, std::string_view label, int base = 10) 
   const std::size_t at = text.find(label);
   if (at == std::string_view::npos) return 0;
   return std::strtol(std::string(text.substr(at + label.size(), 16)).c_str(), nullptr, base);
+}
+
+long size_after(std::string_view text, std::string_view label) {
+  return std::clamp(number_after(text, label), 0L, kLargestSize);
+}
+
+long size_at(const char* digits, char** end) {
+  return std::clamp(std::strtol(digits, end, 10), 0L, kLargestSize);
 }
 
 // Of "(~f1.0)", "(W&f0.0)" or "(lt)f0.0".
@@ -117,16 +127,15 @@ class ListingReader {
     for (char* end = nullptr; *at != '\0'; at = *end == '\0' ? end : end + 1) {
       const std::string_view rest(at);
       if (std::isdigit(static_cast<unsigned char>(*at)) != 0) {
-        const long first = std::strtol(at, &end, 10);
-        add(first, *end == '-' ? std::strtol(end + 1, &end, 10) : first);
+        const long first = size_at(at, &end);
+        add(first, *end == '-' ? size_at(end + 1, &end) : first);
         continue;
       }
       const std::size_t digits = std::min(rest.find_first_of("0123456789,"), rest.size());
-      const long number = std::strtol(at + digits, &end, 10);
+      const long number = size_at(at + digits, &end);
       start = rest.substr(0, digits) == "r" ? number * register_bytes_ : -1;
       if (rest.starts_with("acc")) cells.push_back(kFirstAccumulator + (number & 15));
-      if (*end != '[')
-        add(0, (*end == ':' ? std::strtol(end + 1, &end, 10) : 1) * register_bytes_ - 1);
+      if (*end != '[') add(0, (*end == ':' ? size_at(end + 1, &end) : 1) * register_bytes_ - 1);
     }
   }
 
@@ -152,7 +161,7 @@ class ListingReader {
     instruction.opcode =
         opcode.substr(0, opcode.starts_with("math") ? opcode.size() : opcode.find('.'));
     isa::Operation& operation = next_.operation;
-    operation.lanes = static_cast<float>(std::max(number_after(size, "("), 1L));
+    operation.lanes = static_cast<float>(std::max(size_after(size, "("), 1L));
     if (const auto flag = flag_in(guard)) operation.reads.push_back(*flag);
     if (const auto flag = flag_in(condition)) operation.writes.push_back(*flag);
     next_.is_conditional = flag_in(guard).has_value();
@@ -201,7 +210,7 @@ class ListingReader {
     if (opcode.starts_with("dpas")) {
       // Each step of its depth takes 32 bits of each factor.
       instruction.flops =
-          2 * number_after(name, ".") * number_after(name, "x") * (kCellBytes / source.bytes);
+          2 * size_after(name, ".") * size_after(name, "x") * (kCellBytes / source.bytes);
       return classify(Category::matrix, OpClass::tensor);
     }
     if (opcode.starts_with("math")) return classify(Category::transcendental, OpClass::special);
@@ -222,8 +231,8 @@ class ListingReader {
 
   std::optional<Cell> cell_of(std::string_view operand) const {
     if (!operand.starts_with('r') || operand.starts_with("r[")) return std::nullopt;
-    const long byte = number_after(operand, "r") * register_bytes_ +
-                      number_after(operand, ".") * type_of(operand).bytes;
+    const long byte = size_after(operand, "r") * register_bytes_ +
+                      size_after(operand, ".") * type_of(operand).bytes;
     return byte / kCellBytes % isa::kFirstScalarCell;
   }
 
@@ -269,8 +278,8 @@ class ListingReader {
                               : holds(text, "scratch", ".ss[") ? MemorySpace::lane_private
                               : is_shared                      ? MemorySpace::shared
                                                                : MemorySpace::global;
-    const long registers = kind == AccessKind::load ? number_after(text, "rd:")
-                                                    : std::max(number_after(text, "+"), 1L);
+    const long registers =
+        kind == AccessKind::load ? size_after(text, "rd:") : std::max(size_after(text, "+"), 1L);
     isa::Operation& operation = next_.operation;
     operation.bytes = static_cast<float>(registers * register_bytes_);
     if (is_image) operation.bytes = kCellBytes * operation.lanes;
