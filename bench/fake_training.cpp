@@ -1,5 +1,5 @@
 // Records what the CUDA agent would of a training loop, with no GPU and in next to no time.
-// usage: fake_training STEPS
+// usage: fake_training STEPS [NAMES], where NAMES more ranges have a name each
 #include <cstdio>
 #include <string>
 
@@ -59,8 +59,8 @@ void launch(std::uint32_t queue, std::uint32_t site, std::uint32_t place) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 2 || !open_spool(wire::Api::cuda)) {
-    std::fputs("usage: warpglass run -- fake_training STEPS\n", stderr);
+  if (argc < 2 || argc > 3 || !open_spool(wire::Api::cuda)) {
+    std::fputs("usage: warpglass run -- fake_training STEPS [NAMES]\n", stderr);
     return 2;
   }
   const std::uint32_t queue = make_queue();
@@ -75,6 +75,10 @@ int main(int argc, char** argv) {
       }
     }
     call("cudaStreamSynchronize", wire::CallKind::wait);
+  }
+  for (long names = argc == 3 ? std::atol(argv[2]) : 0; names > 0; --names) {
+    const Range request("request " + std::to_string(names));
+    launch(queue, site, 0);
   }
   std::printf("ended_ns=%llu\n", static_cast<unsigned long long>(base::now_ns()));
 }

@@ -15,7 +15,7 @@ for _ in range(int(sys.argv[1])):
     threading.Thread(target=done.wait).start()
 def descend(depth):
     return descend(depth - 1) if depth else sum(i * i for i in range(20000))
-for _ in range(3000):
+for _ in range(int(sys.argv[2])):
     descend(30)
 done.set()
 """
@@ -67,8 +67,9 @@ def _row(setup: Setup, name: str, command: Command, launcher: Command) -> Row:
 
 def measure(setup: Setup) -> Table:
     programs: dict[str, Command] = {
-        "Python, 30 frames deep": [sys.executable, "-c", PYTHON, "0"],
-        "The same, with 64 waiting threads": [sys.executable, "-c", PYTHON, "64"],
+        "Python, 30 frames deep": [sys.executable, "-c", PYTHON, "0", "3000"],
+        "The same, with 64 waiting threads": [sys.executable, "-c", PYTHON, "64", "3000"],
+        "Python, a tenth as long": [sys.executable, "-c", PYTHON, "0", "300"],
         "Tiny launches on PoCL": [setup.built("bench/trace_opencl"), "plain", "1000000", "100"],
     }
     launchers: list[Command] = [[], [setup.built("tests/bin/host_refusing"), "perf"]]
