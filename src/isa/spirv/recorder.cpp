@@ -42,6 +42,12 @@ void store_data(WordCode& code, Id control, Id first, const std::vector<Id>& wor
     code.store_global(code.global_word(place, code.number(i)), words[i]);
 }
 
+std::vector<Id> take_words(Procedure& code, std::size_t count) {
+  std::vector<Id> words(count);
+  for (Id& word : words) word = code.parameter(code.word());
+  return words;
+}
+
 // As ProbeControl::samples.
 Id is_sampled(WordCode& code, Id control, Id group) {
   const Id run = code.compute(spv::OpShiftRightLogical, group, code.number(wire::kSampleRunBits));
@@ -218,10 +224,13 @@ void Recorder::record(WordCode& code, Id function, std::uint32_t index) {
   if (reads_value(site)) {
     const Id value = job_.decoded.operands[site.id].value;
     const Op& type = job_.original.type_of(value);
-    const bool is_pointer = type.code == spv::OpTypePointer;
-    arguments.push_back(is_pointer ? code.value(spv::OpConvertPtrToU, code.word(), {value})
-                                   : value);
-    form.value_type = is_pointer ? code.word() : type.result;
+    // One by one: with AVX-512, Intel's CPU runtime gives a call another lane's vector of three.
+    const std::vector<Id> elements =
+        type.code == spv::OpTypePointer
+            ? std::vector{code.value(spv::OpConvertPtrToU, code.word(), {value})}
+            : elements_of(code, job_.original, value, type.result);
+    arguments.insert(arguments.end(), elements.begin(), elements.end());
+    form.elements = elements.size();
     form.element = kernel.instructions[site.id].value.value().type;
   }
   Id& filter = filters_[form];
@@ -235,7 +244,8 @@ Id Recorder::write_filter(const Form& form) {
   const Id lane = take_lane(code);
   Words parameters = with_lane(lane, {code.parameter(code.word())});
   if (form.address) parameters.push_back(code.parameter(code.word()));
-  if (form.value_type != 0) parameters.push_back(code.parameter(form.value_type));
+  const std::vector<Id> elements = take_words(code, form.elements);
+  parameters.insert(parameters.end(), elements.begin(), elements.end());
   const auto append_if_recording = [&] {
     code.when(code.is_not_zero(code.load(member(code, lane, kIsRecording))),
               [&] { code.call(write_appender(form), parameters); });
@@ -243,8 +253,6 @@ Id Recorder::write_filter(const Form& form) {
   if (form.test_mask == 0) {
     append_if_recording();
   } else {
-    const std::vector<Id> elements =
-        elements_of(code, job_.original, parameters.back(), form.value_type);
     code.when(any_passes(code, elements, form.test_mask, form.test_bits), append_if_recording);
   }
   return code.finish();
@@ -259,9 +267,8 @@ Id Recorder::write_appender(const Form& form) {
     const Id address = code.parameter(code.word());
     words.push_back(form.address_is_shared ? steady_address(code, lane, address) : address);
   }
-  const Id value = form.value_type != 0 ? code.parameter(form.value_type) : 0;
+  const std::vector<Id> elements = take_words(code, form.elements);
   if (form.value) {
-    const std::vector<Id> elements = elements_of(code, job_.original, value, form.value_type);
     for (const Id word : pack(code, elements, {form.element})) words.push_back(word);
   }
   append(code, lane, words);

@@ -46,13 +46,13 @@ class Recorder : public RecordWriter {
     bool address = false;
     bool address_is_shared = false;
     bool value = false;
-    Id value_type = 0;  // 0 where the value is neither kept nor tested.
+    std::size_t elements = 0;  // 0 where the value is neither kept nor tested.
     DataType element = DataType::none;
     std::uint64_t test_mask = 0;
     std::uint64_t test_bits = 0;
 
     auto key() const {
-      return std::tie(clock, address, address_is_shared, value, value_type, element, test_mask,
+      return std::tie(clock, address, address_is_shared, value, elements, element, test_mask,
                       test_bits);
     }
     bool operator<(const Form& other) const { return key() < other.key(); }

@@ -50,7 +50,6 @@ Id address_of(WordCode& code, const Definitions& original, const AddressOperands
 }
 
 std::vector<Id> elements_of(WordCode& code, const Definitions& original, Id value, Id type) {
-  if (type == code.word()) return {value};
   const Op& whole = original[type];
   if (whole.code != spv::OpTypeVector) return {bits_of(code, value, whole)};
   const Op& part = original[whole.operands[0]];
