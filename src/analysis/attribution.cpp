@@ -15,6 +15,11 @@ bool is_longer(const Share& a, const Share& b) {
   return std::tie(a.time_ns, a.launches) > std::tie(b.time_ns, b.launches);
 }
 
+void rank(std::vector<Portion>& portions) {
+  std::stable_sort(portions.begin(), portions.end(),
+                   [](const Portion& a, const Portion& b) { return is_longer(a.share, b.share); });
+}
+
 // Parents must come before their children. Names that only marks have are left out.
 std::vector<RangeSummary> depth_first(std::vector<RangeSummary> ranges) {
   std::map<std::optional<std::size_t>, std::vector<std::size_t>> children;
@@ -22,9 +27,12 @@ std::vector<RangeSummary> depth_first(std::vector<RangeSummary> ranges) {
     if (ranges[i].count > 0) children[ranges[i].parent].push_back(i);
   }
   std::vector<RangeSummary> ordered;
+  ordered.reserve(ranges.size());
   std::vector<std::size_t> pending;
   const auto open = [&](std::optional<std::size_t> before, std::optional<std::size_t> now) {
-    std::vector<std::size_t>& own = children[before];
+    const auto found = children.find(before);
+    if (found == children.end()) return;
+    std::vector<std::size_t>& own = found->second;
     std::stable_sort(own.begin(), own.end(), [&](std::size_t a, std::size_t b) {
       return is_longer(ranges[a].share, ranges[b].share);
     });
@@ -56,8 +64,7 @@ std::vector<Portion> ranked(const std::map<std::size_t, Share>& shares) {
   std::vector<Portion> portions;
   portions.reserve(shares.size());
   for (const auto& [index, share] : shares) portions.push_back({index, share});
-  std::stable_sort(portions.begin(), portions.end(),
-                   [](const Portion& a, const Portion& b) { return is_longer(a.share, b.share); });
+  rank(portions);
   return portions;
 }
 
@@ -157,19 +164,21 @@ std::vector<LineSummary> Attribution::python_lines(const std::vector<Shares>& ke
   return lines;
 }
 
-std::vector<RangeSummary> Attribution::ranges(const std::vector<Shares>& kernels) const {
-  std::vector<RangeSummary> ranges = ranges_;
-  std::vector<std::map<std::size_t, Share>> by_kernel(ranges.size());
+std::vector<RangeSummary> Attribution::ranges(const std::vector<Shares>& kernels) && {
+  // A program may give each of a million ranges a name, so no copy is kept.
+  std::vector<RangeSummary> ranges = std::move(ranges_);
   for (std::size_t kernel = 0; kernel < kernels.size(); ++kernel) {
     for (const auto& [key, share] : kernels[kernel]) {
       if (!key.scope) continue;
       for (const std::size_t range : scopes_[*key.scope]) {
         ranges[range].share += share;
-        by_kernel[range][kernel] += share;
+        std::vector<Portion>& portions = ranges[range].kernels;
+        if (portions.empty() || portions.back().index != kernel) portions.push_back({kernel});
+        portions.back().share += share;
       }
     }
   }
-  for (std::size_t i = 0; i < ranges.size(); ++i) ranges[i].kernels = ranked(by_kernel[i]);
+  for (RangeSummary& range : ranges) rank(range.kernels);
   return depth_first(std::move(ranges));
 }
 

@@ -93,7 +93,7 @@ class Attribution {
   static std::vector<Portion> by_origin(const Shares& shares);
   // Both take each kernel's shares. A range's children follow it, the longest first.
   std::vector<LineSummary> python_lines(const std::vector<Shares>& kernels) const;
-  std::vector<RangeSummary> ranges(const std::vector<Shares>& kernels) const;
+  std::vector<RangeSummary> ranges(const std::vector<Shares>& kernels) &&;
 
  private:
   using LineKey = std::tuple<std::string, std::uint32_t, std::string>;

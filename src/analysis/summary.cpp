@@ -146,7 +146,7 @@ void settle_kernels(SummaryFacts& facts) {
   summary.coverage = coverage_of(summary.kernels);
   summary.origins = facts.attribution.origins();
   summary.python_lines = facts.attribution.python_lines(shares);
-  summary.ranges = facts.attribution.ranges(shares);
+  summary.ranges = std::move(facts.attribution).ranges(shares);
 }
 
 Summary settle(SummaryFacts& facts) {
