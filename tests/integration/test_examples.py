@@ -29,8 +29,9 @@ def test_counting_changes_no_output(warpglass, runtime, name, form):
     program = command(name, form)
     if (runtime.name, name) == ("intel", "matmul"):
         # Intel's compiler rounds the remainder of an unrolled loop differently from its body, as
-        # the language allows, and need not unroll a twin alike. This size leaves no remainder.
-        program += ["--size", 40]
+        # the language allows, and need not unroll a twin alike. This size leaves no remainder,
+        # also with the 16 lanes of AVX-512.
+        program += ["--size", 48]
     plain = warpglass.plain(*program)
     profile = warpglass.profile(*program, options=["--launches", "all"])
 
