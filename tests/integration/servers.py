@@ -76,7 +76,9 @@ def serving(warpglass, options, *command, name="server"):
 
 def launches(report):
     """Each kernel's launches, and how many of them were counted."""
-    return {k["name"]: (k["launches"], k["instrumented_launches"]) for k in report["kernels"]}
+    found = {k["name"]: (k["launches"], k["instrumented_launches"]) for k in report["kernels"]}
+    assert len(found) == len(report["kernels"]), "two kernels have one name"
+    return found
 
 
 def notices(report):

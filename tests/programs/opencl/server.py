@@ -1,9 +1,13 @@
 """Does what each line of its input says, and answers it: `launch KERNEL TIMES` or `wait`."""
 
+import os
 import sys
 
-import numpy as np
-import pyopencl as cl
+# A kernel from another server's cached binary would be listed apart from its source's.
+os.environ["PYOPENCL_NO_CACHE"] = "1"
+
+import numpy as np  # noqa: E402
+import pyopencl as cl  # noqa: E402
 
 SOURCE = """
 kernel void first(global int* x) { x[get_global_id(0)] += 1; }
