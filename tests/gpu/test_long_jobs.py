@@ -39,7 +39,8 @@ def obeying(orders, *prefix):
 
 
 def named(report, part):
-    return [counts for name, counts in launches(report).items() if part in name]
+    kernels = [kernel for kernel in report["kernels"] if part in kernel["name"]]
+    return [(kernel["launches"], kernel["instrumented_launches"]) for kernel in kernels]
 
 
 def test_windows_from_another_terminal(warpglass):
