@@ -4,10 +4,12 @@ import json
 import runpy
 import shutil
 import sys
+import tarfile
 
 import pytest
 
-from harness import ROOT, require
+from harness import BUILD_DIR, ROOT, require
+from sample_tools import INSTALLED, NANFINDER
 
 SCRIPTS = ROOT / "scripts"
 
@@ -93,3 +95,16 @@ def test_a_wrong_name_lists_the_right_ones(warpglass, script, choice):
     assert run.returncode == 2
     assert "'nonsense'" in run.stderr
     assert choice in run.stderr
+
+
+def test_a_packed_build_holds_what_the_tests_run_and_no_more(warpglass, tmp_path):
+    paths = (warpglass.program, INSTALLED / "bin/warpglass", NANFINDER)
+    needed = {str(path.relative_to(BUILD_DIR)) for path in paths} | {"tests/bin/cuda_shapes"}
+    for name in needed | {"lib/libbase.a", "bench/CMakeFiles/a.o"}:
+        (tmp_path / "build" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "build" / name).touch()
+    env = {"WARPGLASS_BUILD_DIR": str(tmp_path / "build")}
+    warpglass.plain(SCRIPTS / "pack-tests", "a.tar.xz", "true", env=env)
+    with tarfile.open(tmp_path / "a.tar.xz") as archive:
+        files = {each.name.removeprefix("packed/") for each in archive if each.isfile()}
+    assert files == needed | {"env", "carried/bin/true"}
