@@ -5,15 +5,11 @@ from collections.abc import Iterator
 from statistics import median
 
 from support import machine
-from support.examples import programs
+from support.examples import FAULTS, programs
 from support.setup import Command, Failure, Setup, run
 from support.table import Row, Table
 
 REPEATS = 12
-FAULTS = [
-    *("too_few_groups", "tail_wave", "low_occupancy", "spills", "double_precision"),
-    *("wide_integers", "integer_division", "barriers", "divergence", "structures"),
-]
 
 
 def repeat_ns(output: str) -> float:

@@ -11,6 +11,12 @@ from typing import Any
 from support.setup import Command, Environment, Failure, Profile, Setup, run
 from support.table import Row
 
+# Those of tests/programs/advice that have a slow and a fixed form.
+FAULTS = [
+    *("too_few_groups", "tail_wave", "low_occupancy", "spills", "double_precision"),
+    *("wide_integers", "integer_division", "barriers", "divergence", "structures"),
+]
+
 
 @dataclass(frozen=True)
 class Form:
