@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from support import machine
-from support.examples import FAULTS, forms
+from support.examples import FAULTS, bare_name, forms
 from support.setup import Command, Failure, Setup, run
 from support.table import Row, Table
 
@@ -25,7 +25,7 @@ def _commands(setup: Setup) -> Iterator[tuple[str, Command]]:
 
 def _rows(warpglass: Path, result: Path, program: str | Path, target: str) -> Iterator[Row]:
     for kernel in json.loads(run([warpglass, "report", result, "--format", "json"]))["kernels"]:
-        name = kernel["name"].partition("(")[0]
+        name = bare_name(kernel)
         asked: Command = [program, "-t", target, "-k", name, "--trips", result]
         (ours,) = json.loads(run([warpglass, "analyze", *asked, "--format", "json"]))["kernels"]
         if not (ours["time_ns"] and kernel["timing"]):

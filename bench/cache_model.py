@@ -3,7 +3,7 @@
 from statistics import median
 
 from support import machine, ncu
-from support.examples import forms
+from support.examples import bare_name, forms
 from support.setup import Failure, Setup, run
 from support.table import Row, Table
 
@@ -37,7 +37,7 @@ def measure(setup: Setup) -> Table:
             traffic = kernel["tools"].get("cachelineprof", {}).get("traffic")
             if not traffic:
                 raise Failure(f"no traffic for {kernel['name']}: {kernel['skip_reason']}")
-            row = form.row(kernel["name"].partition("(")[0])
+            row = form.row(bare_name(kernel))
             for heading, (column, metrics) in TRAFFIC.items():
                 theirs = SECTOR_BYTES * sum(counters[kernel["mangled_name"]][m] for m in metrics)
                 row[f"{heading}, model / ncu (MB)"] = (

@@ -73,11 +73,15 @@ def median_us(nanoseconds: Iterable[float]) -> float:
     return median(nanoseconds) / 1000
 
 
-def reported_kernel(profile: Profile, name: str) -> dict[str, Any]:
+def bare_name(kernel: dict[str, Any]) -> str:
     """A CUDA kernel's name may come with its parameters."""
+    return str(kernel["name"]).partition("(")[0]
+
+
+def reported_kernel(profile: Profile, name: str) -> dict[str, Any]:
     kernel: dict[str, Any]
     for kernel in profile.report["kernels"]:
-        if kernel["name"].partition("(")[0] == name:
+        if bare_name(kernel) == name:
             return kernel
     raise Failure(f"the report has no kernel {name}")
 

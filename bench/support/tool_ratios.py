@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from support.examples import Form, forms
+from support.examples import Form, bare_name, forms
 from support.setup import Environment, Failure, Setup
 from support.table import Row, Table
 
@@ -14,7 +14,7 @@ def _ratios(setup: Setup, form: Form, tool: str, env: Environment | None) -> dic
     options = ["-t", tool, "--launches", INSTRUMENTED]
     ratios = {}
     for kernel in setup.profile(options, form.command(REPEATS), env).report["kernels"]:
-        name = kernel["name"].partition("(")[0]
+        name = bare_name(kernel)
         # A launch that ran unmodified would make the tool look free.
         if not (kernel["timing"] and kernel["instrumented_timing"] and kernel["tools"].get(tool)):
             raise Failure(f"{tool} did not measure {name}: {kernel['skip_reason']}")
